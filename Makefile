@@ -1,0 +1,31 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: demo test setup bench schemas
+
+demo: setup
+	$(BIN)/guidebuilder demo --out musterstadt --replace
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+setup: $(UV)
+	@sh scripts/install-pango.sh $(PYTHON)
+	$(UV) sync --locked --inexact --quiet --python $(PYTHON)
+
+bench: setup
+	$(UV) sync --locked --quiet --group bench --python $(PYTHON)
+	$(BIN)/python benchmarks/fit.py
+	$(BIN)/python benchmarks/commands.py
+
+schemas: setup
+	$(BIN)/python scripts/write_schemas.py
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet "uv>=0.14,<0.15"

@@ -1,0 +1,20 @@
+"""From a rent survey to a signed, re-checkable rental guide."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that pricing one flat does not wait for pandas or WeasyPrint.
+_HOMES = {
+    "AdditiveRegressor": "estimator",
+    "Guide": "guide",
+    "GuidebuilderError": "errors",
+    "build": "pipeline",
+    "verify": "audit",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""The additive spline regression: basis, penalised fit, inference and folds."""

@@ -1,0 +1,69 @@
+"""The base of every settings and result type, with validation errors in a user's words."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
+
+from guidebuilder.errors import GuidebuilderError, quoted, suggestion
+
+# Ten digits drop the noise of summation order and keep far more than any rent needs.
+Figure = Annotated[float, AfterValidator(lambda value: float(f"{value:.10g}"))]
+
+
+class Record(BaseModel):
+    """Immutable, and closed to keys that it does not know."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _suggest_keys(cls, data: Any, validate: Any) -> Self:
+        try:
+            record: Self = validate(data)
+        except ValidationError as error:
+            details = [cls._reworded(detail) for detail in error.errors()]
+            raise ValidationError.from_exception_data(cls.__name__, details) from None
+        return record
+
+    @classmethod
+    def _reworded(cls, detail: ErrorDetails) -> InitErrorDetails:
+        kind, message = detail["type"], detail["msg"]
+        if kind == "extra_forbidden":
+            message = f"is not a known setting. {suggestion(str(detail['loc'][-1]), cls.model_fields)}"
+        elif kind == "missing":
+            message = "is missing. Add it."
+        elif kind == "value_error":
+            message = message.removeprefix("Value error, ")
+        elif kind != "reworded":
+            message = message.replace("Input should", "should").replace("a valid ", "a ")
+            message = message.replace("tuple", "list in [brackets]").replace("string", "text in quotes")
+            if not isinstance(detail["input"], dict | list):
+                message += f", not {quoted(detail['input'])}"
+            message += "."
+        return {
+            "type": PydanticCustomError("reworded", "{message}", {"message": message}),
+            "loc": detail["loc"],
+            "input": detail["input"],
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], source: str) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            problems = (
+                f"{source}: {_setting(detail['loc'])}{line}"
+                for detail in error.errors()
+                for line in detail["msg"].splitlines()
+            )
+            raise GuidebuilderError(*problems) from None
+
+    def to_json(self) -> bytes:
+        return (self.model_dump_json(indent=1) + "\n").encode()
+
+
+def _setting(path: tuple[int | str, ...]) -> str:
+    dotted = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)
+    return f"{dotted.lstrip('.')} " if path else ""
