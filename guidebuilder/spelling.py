@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 
 NO_ANSWER = "NA"
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 _YES = ("1", "ja", "j", "x", "wahr", "yes", "y", "true", "t", "vorhanden", "trifft zu")
 _NO = ("0", "nein", "n", "falsch", "no", "false", "f", "nicht vorhanden", "trifft nicht zu")

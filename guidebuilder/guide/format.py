@@ -1,0 +1,73 @@
+"""guide.json: the binding result."""
+
+import json
+from collections.abc import Iterator, Mapping
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from guidebuilder.errors import GuidebuilderError, quoted, read_file
+from guidebuilder.guide.pricing import Assessment, assess
+from guidebuilder.guide.questions import Question
+from guidebuilder.guide.tables import Choices, Span, Table
+from guidebuilder.records import Record
+
+MAX_GUIDE_BYTES = 20_000_000
+
+
+class Guide(Record):
+    """Rent per m² = a value from `base` + a value from each of `surcharges`."""
+
+    format: Literal[1]
+    municipality: str
+    reference_date: date
+    language: Literal["de"]
+    synthetic: bool
+    area: str
+    questions: dict[str, Question]
+    exclusive: tuple[tuple[str, ...], ...]
+    base: Table
+    surcharges: tuple[Table, ...]
+    span: Span
+
+    @property
+    def tables(self) -> tuple[Table, ...]:
+        return (self.base, *self.surcharges)
+
+    def assess(self, answers: Mapping[str, object] | None = None, /, **more: object) -> Assessment:
+        """Price one flat. It refuses rather than extrapolate or assume an answer."""
+        return assess(self, {**(answers or {}), **more})
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        return cls.from_json(read_file(Path(path), MAX_GUIDE_BYTES), str(path))
+
+    @classmethod
+    def from_json(cls, content: bytes, source: str) -> Self:
+        try:
+            data = json.loads(content, parse_float=Decimal)
+        except (ValueError, RecursionError) as error:
+            raise GuidebuilderError(f"{source}: is not a guide.json, as it is not JSON ({error}).") from None
+        if not isinstance(data, dict) or "base" not in data:
+            raise GuidebuilderError(f"{source}: is not a guide. Name the file public/guide.json of a build.")
+        return cls.from_data(data, source)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if problems := list(self._inconsistencies()):
+            raise ValueError("\n".join(problems))
+        return self
+
+    def _inconsistencies(self) -> Iterator[str]:
+        kinds = {name: question.kind for name, question in self.questions.items()}
+        if kinds.get(self.area) != "number" or self.base.axes[0].feature != self.area:
+            yield "area must name the question for the floor area, which is the base table's first axis."
+        for name in (name for group in self.exclusive for name in group if kinds.get(name) != "flag"):
+            yield f"exclusive names {quoted(name)}, which is not a flag."
+        for axis in (axis for table in self.tables for axis in table.axes):
+            listed = sorted(axis.answers) if isinstance(axis, Choices) else []
+            if axis.feature not in kinds or listed != sorted(self.questions[axis.feature].choices):
+                yield f"the table for {quoted(axis.feature)} does not match a question and its answers."

@@ -1,0 +1,83 @@
+"""Settings for the features, the model, the tables and the benchmark."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, model_validator
+
+from guidebuilder import law
+from guidebuilder.errors import quoted
+from guidebuilder.records import Record
+from guidebuilder.spelling import NO_ANSWER, code
+from guidebuilder.study.values import Code, Name, Names, Prose
+
+
+class FeatureSettings(Record):
+    kind: Literal["spline", "linear", "flag", "category"]
+    label: Name | None = None
+    unit: Annotated[Prose, Field(max_length=20)] = ""
+    definition: Prose = ""
+    legal: Literal["type", "size", "fittings", "condition", "location", "energy"] | None = None
+    levels: dict[Name, Code] = {}
+    knots: Annotated[StrictInt, Field(ge=3, le=40)] | None = None
+    classes: Annotated[tuple[StrictFloat, ...], Field(max_length=301)] = ()
+    impute: Literal["median", "most_frequent"] | None = None
+
+    @property
+    def is_number(self) -> bool:
+        return self.kind in ("spline", "linear")
+
+    @model_validator(mode="after")
+    def _fits_kind(self) -> Self:
+        if problems := list(self._misfits()):
+            raise ValueError("\n".join(problems))
+        return self
+
+    def _misfits(self) -> Iterator[str]:
+        if self.kind == "category" and len(self.levels) < 2:
+            yield 'needs two levels or more, the reference first: levels = { 1 = "einfach", 2 = "gut" }.'
+        for setting, given, allowed in (
+            ("levels", self.levels, self.kind == "category"),
+            ("knots", self.knots, self.kind == "spline"),
+            ("classes", self.classes, self.is_number),
+            ('impute = "median"', self.impute == "median", self.is_number),
+        ):
+            if given and not allowed:
+                yield f'has {setting}, which does not go with kind = "{self.kind}".'
+        owners = {code(NO_ANSWER): ""}
+        for key, label in self.levels.items():
+            for word in dict.fromkeys((key, label)):
+                if owners.setdefault(code(word), key) != key:
+                    yield f"has levels in which {quoted(word)} could mean two things. Use another word."
+        if len(self.classes) == 1 or any(a >= b for a, b in pairwise(self.classes)):
+            yield "needs classes that ascend: the start of each class, then the end of the last."
+
+
+class ModelSettings(Record):
+    exclusive: tuple[Annotated[tuple[Name, ...], Field(min_length=2)], ...] = ()
+    errors: Literal["robust", "classical"] = "robust"
+    significance: Annotated[float, Field(ge=0.001, le=0.2)] = 0.05
+
+
+def _trim(value: Any) -> str:
+    least, most = law.SPAN_TRIM.value
+    try:
+        share = Fraction(str(value)[:20].replace("e", "?").replace("E", "?"))
+    except (ValueError, ZeroDivisionError):
+        share = Fraction(0)
+    if not least <= share <= most:
+        raise ValueError(f'should be a share from "{least}" to "{most}" ({law.SPAN_TRIM.source}).')
+    return str(share.limit_denominator(1000))
+
+
+class TableSettings(Record):
+    columns: Name | None = None
+    span_trim: Annotated[str, BeforeValidator(_trim)] = str(law.SPAN_TRIM.value[1])
+
+
+class BenchmarkSettings(Record):
+    models: Names | None = None
+    folds: Annotated[StrictInt, Field(ge=2, le=20)] = 10
+    seed: Annotated[StrictInt, Field(ge=0, lt=2**31)] = 1
