@@ -14,6 +14,7 @@ DateOrder = Literal["day-first", "month-first"]
 class SurveySettings(Record):
     file: Paths
     sheet: Name | None = None
+    delimiter: Literal[";", ",", "\t", "|", " "] | None = None
     source: Prose = ""
     rent: Name | None = None
     rent_per_m2: Name | None = None

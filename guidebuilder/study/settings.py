@@ -102,6 +102,8 @@ class Study(Record):
         if len(set(files)) < len(files):
             yield "survey.file names a file twice."
         for name, column in self.columns.items():
+            if name in self.survey.keys and column.blank is not None:
+                yield f"columns.{name}.blank cannot be set for an identifier."
             if len(column.per_file) not in (0, len(files)):
                 yield f"columns.{name}.per_file needs one value for each of the {len(files)} survey files."
         for number, decision in enumerate(self.decisions, 1):

@@ -68,6 +68,7 @@ def plan_variables(study: "Study") -> Variables:
     for setting in rule_settings:
         with _about(setting, problems):
             rules.append(typer.typed(trees[setting], "flag"))
+    problems.extend(_misfit_blanks(study, typer.types))
     refuse(problems)
     for name, sizes in (*study.weights.strata.items(), *study.weights.margins.items()):
         typer.mentions[name] |= {code(levels.get(name, {}).get(code(word), word)) for word in sizes}
@@ -123,6 +124,17 @@ def _declared_types(study: "Study", problems: list[str]) -> dict[str, Type]:
                 "ways, give it a second name under [columns], with the same header."
             )
     return types
+
+
+def _misfit_blanks(study: "Study", types: Mapping[str, Type]) -> Iterator[str]:
+    fitting: dict[Type, tuple[object, ...]] = {"flag": (False, True), "number": (float,), "text": (str, float), "date": ()}
+    for name, column in study.columns.items():
+        allowed = fitting.get(types.get(name, "key"))
+        if column.blank is not None and allowed is not None and not {column.blank, type(column.blank)} & {*allowed}:
+            yield (
+                f"columns.{name}.blank does not fit a {types[name]} column. "
+                "A flag takes true or false, a number a number, and a category one of its levels."
+            )
 
 
 def _narrowest(uses: set[Type]) -> Type | None:

@@ -1,0 +1,1 @@
+"""From every row read to the weighted sample: derive, exclude, judge outliers, weight."""

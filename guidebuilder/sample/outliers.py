@@ -1,0 +1,67 @@
+"""How unusual each rent is for a flat with its own features (§ 12 Abs. 2 MsV)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from guidebuilder.arrays import Floats, Mask
+from guidebuilder.model.fit import fit_additive
+from guidebuilder.model.flats import Flats
+from guidebuilder.study.cleaning import OutlierSettings
+
+_HUBER = 1.345  # 95% efficient under normal errors
+_MEDIAN_TO_DEVIATION = 1.4826
+_FLATS_PER_SCALE = 150
+_MAX_PASSES = 50
+_FLAG_RATIO = 3
+_FLAG_LEVERAGE = 0.5
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`studentised` residuals and Cook's distances, from a fit that outliers cannot pull far."""
+
+    expected: Floats
+    studentised: Floats
+    influence: Floats
+    leverage: Floats
+
+    def unusual(self, rent: Floats, limits: OutlierSettings) -> dict[str, Mask]:
+        """The flats worth a second look, by what makes them so."""
+        return {
+            "residual": np.abs(self.studentised) > limits.flag_above,
+            # Where rents are low anyway, even a token rent is few standard deviations off.
+            "ratio": (rent < self.expected / _FLAG_RATIO) | (rent > self.expected * _FLAG_RATIO),
+            "influence": (self.influence > limits.influence_above) | (self.leverage > _FLAG_LEVERAGE),
+        }
+
+
+def judge(flats: Flats, area: Floats) -> Judgement:
+    """Huber's regression by winsorised rents, which reuses one factorisation for every pass."""
+    rent = flats.rent
+    centre = np.median(rent)
+    reach = 5 * _MEDIAN_TO_DEVIATION * np.median(np.abs(rent - centre)) or np.inf
+    start = replace(flats, rent=np.clip(rent, centre - reach, centre + reach), weights=np.ones(len(flats)))
+    fit = fit_additive(start)
+    expected = fit.fitted
+    scale = _local_scale(np.abs(rent - expected), area)
+    for _ in range(_MAX_PASSES):
+        winsorised = expected + np.clip(rent - expected, -_HUBER * scale, _HUBER * scale)
+        before, expected = expected, fit.inverse @ (fit.matrix @ winsorised) @ fit.matrix
+        if np.mean(np.abs(expected - before) / scale) < 1e-4:
+            break
+    leverage = fit.leverage
+    residuals = (rent - expected) / np.sqrt(1 - leverage)
+    studentised = residuals / _local_scale(np.abs(residuals), area)
+    influence = studentised**2 * leverage / (1 - leverage) / fit.edf.sum()
+    return Judgement(expected, studentised, influence, leverage)
+
+
+def _local_scale(sizes: Floats, area: Floats) -> Floats:
+    """A robust standard deviation by floor area, since rents per m² scatter more in small flats."""
+    groups = int(np.clip(len(area) // _FLATS_PER_SCALE, 1, 5))
+    group = np.searchsorted(np.quantile(area, np.arange(1, groups) / groups), area)
+    members = [group == index for index in np.unique(group)]
+    scales = [_MEDIAN_TO_DEVIATION * np.median(sizes[chosen]) for chosen in members]
+    at_area: Floats = np.interp(area, [np.median(area[chosen]) for chosen in members], scales)
+    return np.maximum(at_area, 0.01)  # rents are only known to the cent

@@ -1,0 +1,1 @@
+"""From an office's files to typed, validated, pseudonymised columns."""

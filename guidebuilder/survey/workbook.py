@@ -1,0 +1,63 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError
+
+from guidebuilder.errors import listing, quoted, suggestion
+from guidebuilder.spelling import fold
+from guidebuilder.survey.cells import HEADER_SEARCH_ROWS, MAX_UNPACKED_BYTES, Cells, Column, Request
+
+
+def read_workbook(content: bytes, request: Request) -> Cells:
+    with zipfile.ZipFile(io.BytesIO(content)) as package:
+        if sum(member.file_size for member in package.infolist()) > MAX_UNPACKED_BYTES:
+            raise request.refusal(
+                f"unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. Save it as CSV."
+            )
+        if package.testzip():  # which also finds a member that is larger than it says
+            raise request.refusal("is damaged. Save it again.")
+    sheet = _survey_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content)), request)
+    grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    header_row = request.header_row(grid)
+    rows = [row for row in range(header_row + 1, len(grid)) if any(str(cell).strip() for cell in grid[row])]
+    headers = [_text(cell) for cell in grid[header_row]]
+    return Cells(
+        headers, np.array(rows, dtype=np.intp) + 1, lambda index: _column([grid[row][index] for row in rows])
+    )
+
+
+def _survey_sheet(workbook: CalamineWorkbook, request: Request) -> CalamineSheet:
+    names = [name for name in workbook.sheet_names if not request.sheet or fold(name) == fold(request.sheet)]
+    if request.sheet and not names:
+        hint = suggestion(request.sheet, workbook.sheet_names)
+        raise request.refusal(f"has no sheet {quoted(request.sheet)}. {hint}")
+    matches = {}
+    for sheet in map(workbook.get_sheet_by_name, names):
+        if sheet.end:
+            request.require_size(sheet.end[0], sheet.end[1] + 1)
+            matches[sheet] = max(map(request.matches, sheet.to_python(nrows=HEADER_SEARCH_ROWS)))
+    if not matches:
+        raise request.refusal("is empty. It needs a header row, and below it one row for each flat.")
+    best = [sheet for sheet, count in matches.items() if count == max(matches.values())]
+    if len(best) > 1:
+        raise request.refusal(
+            f"the table could be on sheet {listing((quoted(sheet.name) for sheet in best), last='or')}. "
+            "Name one as `sheet` beside `file` in the study (for init: --sheet)."
+        )
+    return best[0]
+
+
+def _column(cells: Sequence[object]) -> Column:
+    typed = np.fromiter((type(cell) in (float, int) for cell in cells), dtype=bool, count=len(cells))
+    return Column(pa.array([_text(cell) for cell in cells], pa.string()), typed)
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
