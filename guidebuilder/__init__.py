@@ -8,8 +8,8 @@ _HOMES = {
     "AdditiveRegressor": "estimator",
     "Guide": "guide",
     "GuidebuilderError": "errors",
-    "build": "pipeline",
-    "verify": "audit",
+    "build": "pipeline.build",
+    "verify": "audit.verify",
 }
 __all__ = list(_HOMES)
 

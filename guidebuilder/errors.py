@@ -41,6 +41,14 @@ def read_file(path: Path, limit: int) -> bytes:
         raise GuidebuilderError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GuidebuilderError(f"{path}: cannot be written ({error.strerror}).") from error
+
+
 def listing(items: Iterable[object], limit: int = 12, total: int | None = None, last: str = "and") -> str:
     """Join items as in a sentence. Those past `limit` are only counted."""
     words = [str(item) for item in items]
@@ -50,9 +58,14 @@ def listing(items: Iterable[object], limit: int = 12, total: int | None = None, 
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
+
+
 def quoted(text: object) -> str:
-    """A user's text inside a message: short, on one line, and unable to steer the terminal."""
-    shown = "".join(character if character.isprintable() else " " for character in str(text)[:61])
+    """A user's text inside a message: short, and on one line."""
+    shown = printable(str(text)[:61]).replace("\n", " ")
     return f'"{shown}"' if len(shown) <= 60 else f'"{shown[:59]}…"'
 
 

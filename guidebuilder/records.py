@@ -1,6 +1,7 @@
 """The base of every settings and result type, with validation errors in a user's words."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
@@ -67,3 +68,16 @@ class Record(BaseModel):
 def _setting(path: tuple[int | str, ...]) -> str:
     dotted = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)
     return f"{dotted.lstrip('.')} " if path else ""
+
+
+def load_json(content: bytes, source: str, parse_float: Callable[[str], Any] = float) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        # Programs disagree on which of two equal keys counts, so such a file could show two faces.
+        if len(members := dict(pairs)) < len(pairs):
+            raise ValueError("a key stands twice")
+        return members
+
+    try:
+        return json.loads(content, parse_float=parse_float, object_pairs_hook=unique)
+    except (ValueError, RecursionError) as error:
+        raise GuidebuilderError(f"{source}: is not the JSON file that a build writes ({error}).") from None

@@ -84,7 +84,9 @@ def losses(predict: Predict, flats: Flats, attacks: Sequence[Attack]) -> Losses:
 
     unattacked = np.square(flats.rent - honest)
     shared, worst = [], []
-    for (wrong, shared_rows, counts), (changed, which), predicted in zip(plans, lookups, predictions, strict=True):
+    for (wrong, shared_rows, counts), (changed, which), predicted in zip(
+        plans, lookups, predictions, strict=True
+    ):
         rents = np.tile(honest, (len(wrong), 1))
         rents[changed] = predicted[which]
         errors = np.square(flats.rent - rents)

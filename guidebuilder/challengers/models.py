@@ -129,7 +129,11 @@ CHALLENGERS = {
     "linear": Challenger(_linear, {}),
     "tree": Challenger(
         _tree,
-        {"min_samples_leaf": 10, "ccp_alpha_per_variance": [0.0002, 0.0005, 0.001, 0.002, 0.005], "inner_folds": 5},
+        {
+            "min_samples_leaf": 10,
+            "ccp_alpha_per_variance": [0.0002, 0.0005, 0.001, 0.002, 0.005],
+            "inner_folds": 5,
+        },
     ),
     "bagging": Challenger(_forest, {"n_estimators": 60, "min_samples_leaf": 8, "max_features": 1.0}),
     "random_forest": Challenger(_forest, {"n_estimators": 100, "min_samples_leaf": 5, "max_features": 0.4}),
@@ -146,7 +150,13 @@ CHALLENGERS = {
     ),
     "xgboost": Challenger(
         _xgboost,
-        {"learning_rate": 0.1, "max_depth": 2, "n_estimators": 800, "subsample": 0.8, "early_stopping_rounds": 30},
+        {
+            "learning_rate": 0.1,
+            "max_depth": 2,
+            "n_estimators": 800,
+            "subsample": 0.8,
+            "early_stopping_rounds": 30,
+        },
     ),
     "knn": Challenger(_knn, {"max_neighbors": 60}),
     "mlp": Challenger(_mlp, {"hidden_layer_sizes": [16], "solver": "lbfgs", "alpha": 10.0, "max_iter": 200}),

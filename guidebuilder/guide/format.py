@@ -1,6 +1,5 @@
 """guide.json: the binding result."""
 
-import json
 from collections.abc import Iterator, Mapping
 from datetime import date
 from decimal import Decimal
@@ -13,7 +12,7 @@ from guidebuilder.errors import GuidebuilderError, quoted, read_file
 from guidebuilder.guide.pricing import Assessment, assess
 from guidebuilder.guide.questions import Question
 from guidebuilder.guide.tables import Choices, Span, Table
-from guidebuilder.records import Record
+from guidebuilder.records import Record, load_json
 
 MAX_GUIDE_BYTES = 20_000_000
 
@@ -47,10 +46,7 @@ class Guide(Record):
 
     @classmethod
     def from_json(cls, content: bytes, source: str) -> Self:
-        try:
-            data = json.loads(content, parse_float=Decimal)
-        except (ValueError, RecursionError) as error:
-            raise GuidebuilderError(f"{source}: is not a guide.json, as it is not JSON ({error}).") from None
+        data = load_json(content, source, Decimal)
         if not isinstance(data, dict) or "base" not in data:
             raise GuidebuilderError(f"{source}: is not a guide. Name the file public/guide.json of a build.")
         return cls.from_data(data, source)

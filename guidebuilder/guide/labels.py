@@ -1,13 +1,21 @@
 """The words for a class or an answer, the same in the brochure and in an assessment."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 
 from guidebuilder.guide.questions import YES, Question
-from guidebuilder.guide.tables import Axis, Choices
+from guidebuilder.guide.tables import Axis, Choices, Table
 
 
 def plain_number(value: Decimal) -> str:
     return f"{value.normalize():f}".replace(".", ",").replace("-", "−")
+
+
+def cell_label(questions: Mapping[str, Question], table: Table, positions: tuple[int, ...]) -> str:
+    return "; ".join(
+        f"{questions[axis.feature].label}: {position_label(questions[axis.feature], axis, position)}"
+        for axis, position in zip(table.axes, positions, strict=True)
+    )
 
 
 def position_label(question: Question, axis: Axis, position: int, with_unit: bool = True) -> str:

@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Literal
 
 from guidebuilder.errors import GuidebuilderError, collecting, listing, quoted, refuse, suggestion
-from guidebuilder.guide.labels import position_label
+from guidebuilder.guide.labels import cell_label
 from guidebuilder.guide.questions import YES, Answer
-from guidebuilder.guide.tables import Classes, Money, Number, Table, cents
+from guidebuilder.guide.tables import Classes, Money, Number, cents
 from guidebuilder.records import Record
 from guidebuilder.spelling import fold
 
@@ -47,7 +47,7 @@ def assess(guide: "Guide", given: Mapping[str, object]) -> Assessment:
             Step(
                 kind="surcharge" if steps else "base",
                 features=tuple(axis.feature for axis in table.axes),
-                label=_cell_label(guide, table, positions),
+                label=cell_label(guide.questions, table, positions),
                 amount=amount,
                 subtotal=rent,
             )
@@ -69,14 +69,6 @@ def assess(guide: "Guide", given: Mapping[str, object]) -> Assessment:
         monthly_upper=cents(upper * area),
         steps=tuple(steps),
         synthetic=guide.synthetic,
-    )
-
-
-def _cell_label(guide: "Guide", table: Table, positions: tuple[int, ...]) -> str:
-    questions = (guide.questions[axis.feature] for axis in table.axes)
-    return "; ".join(
-        f"{question.label}: {position_label(question, axis, position)}"
-        for question, axis, position in zip(questions, table.axes, positions, strict=True)
     )
 
 

@@ -97,7 +97,9 @@ def _flats(
 ) -> tuple[Indices, Flats]:
     rows = np.flatnonzero(funnel.remaining)
     if len(rows) < 2 * law.MIN_PUBLIC_FLATS:
-        losses = [f"{len(s.rows)} as {s.reason or s.kind.replace('_', ' ')}" for s in funnel.stages if len(s.rows)]
+        losses = [
+            f"{len(s.rows)} as {s.reason or s.kind.replace('_', ' ')}" for s in funnel.stages if len(s.rows)
+        ]
         raise GuidebuilderError(
             f"Only {len(rows)} of {len(rent)} rows are left, too few for a guide."
             + f" Excluded: {listing(losses)}." * bool(losses)
@@ -149,7 +151,9 @@ def _margins(study: Study, values: Values, flats: Flats, rows: Indices) -> Itera
             words = values.words(name)[rows]
             if name in study.features and study.features[name].impute:
                 keys = [code(level) for level in study.levels(name)]
-                words = pd.Categorical([keys[int(a)] if keys else code(repr(a)) for a in flats[name].tolist()])
+                words = pd.Categorical(
+                    [keys[int(a)] if keys else code(repr(a)) for a in flats[name].tolist()]
+                )
             if (group := _group(words, codes)).min() < 0:
                 raise GuidebuilderError(f"The imputed value of {name} is none of its groups under [weights].")
             levels = {code(key): label for key, label in study.levels(name).items()}

@@ -56,6 +56,7 @@ class SampleSummary(Record):
     n_used: int
     effective_size: Figure
     mean_rent: Figure
+    unweighted_mean_rent: Figure
     mean_area: Figure
     response_rate: Figure | None
     usable_rate: Figure | None
@@ -76,13 +77,16 @@ def summarise(study: Study, survey: Survey, sample: Sample) -> SampleSummary:
     responses = len(survey) - sum(len(stage.rows) for stage in sample.stages if stage.kind == "duplicate")
     contacted = study.survey.contacted
     if contacted and contacted < responses:
-        raise GuidebuilderError(f"survey.contacted is {contacted}, but there are {responses} responses. Correct it.")
+        raise GuidebuilderError(
+            f"survey.contacted is {contacted}, but there are {responses} responses. Correct it."
+        )
     gaps = np.zeros(len(flats.features), dtype=int) if flats.imputed is None else flats.imputed.sum(axis=1)
     return SampleSummary(
         n_read=len(survey),
         n_used=len(flats),
         effective_size=effective_size(weights),
         mean_rent=np.average(flats.rent, weights=weights),
+        unweighted_mean_rent=flats.rent.mean(),
         mean_area=np.average(sample.area, weights=weights),
         response_rate=responses / contacted if contacted else None,
         usable_rate=len(flats) / contacted if contacted else None,
@@ -94,9 +98,13 @@ def summarise(study: Study, survey: Survey, sample: Sample) -> SampleSummary:
         ),
         flagged=public_count(sample.flagged.sum()),
         unanswered={name: public_count(rows.sum()) for name, rows in sorted(sample.unanswered.items())},
-        imputed={f.name: public_count(count) for f, count in zip(flats.features, gaps, strict=True) if f.impute},
+        imputed={
+            f.name: public_count(count) for f, count in zip(flats.features, gaps, strict=True) if f.impute
+        },
         blanks={
-            name: public_count(rows[sample.rows].sum()) for name, rows in sorted(survey.blanks.items()) if rows.any()
+            name: public_count(rows[sample.rows].sum())
+            for name, rows in sorted(survey.blanks.items())
+            if rows.any()
         },
         weighted=bool(np.ptp(weights) > 1e-9),
         margins=tuple(_margin(margin, weights) for margin in sample.margins),

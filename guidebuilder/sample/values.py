@@ -121,7 +121,9 @@ class Values:
     def words(self, name: str) -> pd.Categorical:
         """A variable as text, by its codes."""
         values = self[name] if self._study.variables.types[name] == "text" else self._as_text(self[name])
-        return pd.Categorical.from_codes(_positions(values), categories=pd.Index(list(self._positions), dtype=object))
+        return pd.Categorical.from_codes(
+            _positions(values), categories=pd.Index(list(self._positions), dtype=object)
+        )
 
     def unknown_sources(self, lacking: Mapping[str, Mask]) -> Iterator[tuple[str, Mask]]:
         """Trace variables that rows lack back to the columns in which they gave no answer."""

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import tomli_w
 from charset_normalizer import from_bytes
@@ -58,6 +58,11 @@ class Study(Record):
 
     def to_toml(self) -> bytes:
         return tomli_w.dumps(self.model_dump(exclude_none=True)).encode()
+
+    def changed(self, source: str, **sections: dict[str, Any]) -> Self:
+        """The study with some settings replaced, and checked again."""
+        data = self.model_dump(exclude_none=True)
+        return self.from_data(data | {name: data[name] | new for name, new in sections.items()}, source)
 
     @cached_property
     def variables(self) -> Variables:

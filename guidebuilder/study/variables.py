@@ -127,10 +127,19 @@ def _declared_types(study: "Study", problems: list[str]) -> dict[str, Type]:
 
 
 def _misfit_blanks(study: "Study", types: Mapping[str, Type]) -> Iterator[str]:
-    fitting: dict[Type, tuple[object, ...]] = {"flag": (False, True), "number": (float,), "text": (str, float), "date": ()}
+    fitting: dict[Type, tuple[object, ...]] = {
+        "flag": (False, True),
+        "number": (float,),
+        "text": (str, float),
+        "date": (),
+    }
     for name, column in study.columns.items():
         allowed = fitting.get(types.get(name, "key"))
-        if column.blank is not None and allowed is not None and not {column.blank, type(column.blank)} & {*allowed}:
+        if (
+            column.blank is not None
+            and allowed is not None
+            and not {column.blank, type(column.blank)} & {*allowed}
+        ):
             yield (
                 f"columns.{name}.blank does not fit a {types[name]} column. "
                 "A flag takes true or false, a number a number, and a category one of its levels."
@@ -168,7 +177,11 @@ def _clashes(study: "Study", order: list[str], needs: Mapping[str, tuple[str, ..
         yield f"derived.{name} is also defined under [columns] or [lookups]. Give it a name of its own."
     for name in (name for name in study.survey.keys if name in needs):
         yield f"{quoted(name)} is an identifier, so it must be a column of the survey."
-    grouping = [*study.weights.strata, *study.weights.margins, *(table.by for table in study.lookups.values())]
+    grouping = [
+        *study.weights.strata,
+        *study.weights.margins,
+        *(table.by for table in study.lookups.values()),
+    ]
     for name in (name for name in study.survey.keys if name in grouping):
         yield f"{quoted(name)} is an identifier, which is not archived, so weights and look-ups cannot use it."
     rent = study.survey.rent_column

@@ -73,7 +73,7 @@ class Request:
 
 def unwrapped(text: pa.Array) -> pa.Array:
     """Cells without padding, leftover quotes, or the apostrophe by which spreadsheets mark text."""
-    bare = pc.replace_substring_regex(pc.utf8_trim_whitespace(text), "^(?:\"(.*)\"|'(.*))$", r"\1\2")
+    bare = pc.replace_substring_regex(pc.utf8_trim_whitespace(text), '^(?:"(.*)"|\'(.*))$', r"\1\2")
     return pc.utf8_trim_whitespace(bare)
 
 

@@ -39,7 +39,7 @@ def parse_column(words: Words, name: str, study: Study, mentioned: Collection[st
         order = settings.date_order or study.survey.date_order
         values, faults = parse_dates(words, answered, order, study.guide.reference_date, setting)
     elif kind == "flag":
-        values, faults = _parse_flags(words, answered, blank, settings, setting)
+        values, faults = parse_flags(words, answered, blank, settings, setting)
     else:
         values, faults = _parse_text(words, study.levels(name), mentioned)
     for fault in faults:
@@ -72,12 +72,14 @@ def _unit(name: str, study: Study) -> str:
     return fixed.get(name) or (study.features[name].unit if name in study.features else "")
 
 
-def _parse_flags(
+def parse_flags(
     words: Words, answered: Mask, blank: Mask, settings: ColumnSettings, setting: str
 ) -> tuple[Floats, list[Fault]]:
     values = np.full(len(words), np.nan)
     # Later readings win: a value label beats its code (1 = nein), and the study beats both.
-    labelled = {value: FLAG_WORDS[code(label)] for value, label in words.labels.items() if code(label) in FLAG_WORDS}
+    labelled = {
+        value: FLAG_WORDS[code(label)] for value, label in words.labels.items() if code(label) in FLAG_WORDS
+    }
     stated = dict.fromkeys(settings.yes, True) | dict.fromkeys(settings.no, False)
     for meanings in (FLAG_WORDS, labelled, stated):
         for answer in (False, True):
@@ -85,12 +87,16 @@ def _parse_flags(
     advice = f"Write ja or nein, or list the column's own words as {setting}.yes and {setting}.no."
     faults = [Fault(answered & np.isnan(values), "is neither yes nor no", advice)]
     if blank.any() and settings.blank is None and set(values[answered]) == {1}:
-        advice = f"If an empty cell means no, set {setting}.blank = false. If it is no answer, write NA there."
+        advice = (
+            f"If an empty cell means no, set {setting}.blank = false. If it is no answer, write NA there."
+        )
         faults.append(Fault(None, "has only ticks and empty cells", advice))
     return values, faults
 
 
-def _parse_text(words: Words, levels: dict[str, str], mentioned: Collection[str]) -> tuple[pa.Array, list[Fault]]:
+def _parse_text(
+    words: Words, levels: dict[str, str], mentioned: Collection[str]
+) -> tuple[pa.Array, list[Fault]]:
     """Where a file has both a code and a label, take the one that the study speaks of."""
     if not words.labels and not levels:
         return words.codes, []

@@ -39,7 +39,9 @@ def choose_classes(
     allowed = totals(None, 0) >= law.MIN_PUBLIC_FLATS
     cost = np.where(allowed, second - first**2 / np.where(allowed, mass, 1), np.inf)
     return Classes(
-        feature=name, starts=tuple(edges[index] for index in _best_cuts(cost, most)), end=high.__ceil__() * step
+        feature=name,
+        starts=tuple(edges[index] for index in _best_cuts(cost, most)),
+        end=high.__ceil__() * step,
     )
 
 
@@ -79,7 +81,9 @@ def stated_classes(name: str, edges: tuple[float, ...], answers: Floats, whole: 
     classes = Classes(feature=name, starts=tuple(starts), end=end)
     counts = np.bincount(class_of(classes, answers), minlength=len(starts))
     thin = [start for start, count in zip(starts, counts, strict=True) if count < law.MIN_PUBLIC_FLATS]
-    advice = f"fewer than {law.MIN_PUBLIC_FLATS} flats in the class from {listing(thin)}. Join it to a neighbour."
+    advice = (
+        f"fewer than {law.MIN_PUBLIC_FLATS} flats in the class from {listing(thin)}. Join it to a neighbour."
+    )
     refuse([f"{setting} leave {advice}"] if thin else [])
     return classes
 
@@ -87,4 +91,6 @@ def stated_classes(name: str, edges: tuple[float, ...], answers: Floats, whole: 
 def class_of(classes: Classes, answers: Floats) -> Indices:
     """Each flat's class, by the guide's own rule."""
     distinct, which = np.unique(answers, return_inverse=True)
-    return np.array([classes.index(Decimal(repr(value))) for value in distinct.tolist()], dtype=np.intp)[which]
+    return np.array([classes.index(Decimal(repr(value))) for value in distinct.tolist()], dtype=np.intp)[
+        which
+    ]

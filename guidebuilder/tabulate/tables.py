@@ -42,7 +42,11 @@ def tabulate(study: Study, sample: Sample, model: Model) -> Guide:
         axes[name] = classes
         amounts[name] = np.bincount(member, weights * curve(answers)) / np.bincount(member, weights)
 
-    cells = level + np.add.outer(amounts[in_base[0]], amounts[in_base[1]]) if in_base[1:] else level + amounts[in_base[0]]
+    cells = (
+        level + np.add.outer(amounts[in_base[0]], amounts[in_base[1]])
+        if in_base[1:]
+        else level + amounts[in_base[0]]
+    )
     base = _table([axes[name] for name in in_base], cells)
     surcharges = tuple(_table([axes[name]], amounts[name]) for name in questions if name not in in_base)
     deviations = sample.flats.rent - printed_rents((base, *surcharges), study, sample)

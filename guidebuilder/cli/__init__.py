@@ -1,0 +1,20 @@
+"""The command line. Only this part prints and sets exit codes."""
+
+import sys
+
+from guidebuilder.errors import GuidebuilderError, printable
+
+VERIFICATION_FAILED = 1
+UNUSABLE_INPUT = 2
+
+
+def main() -> None:
+    from guidebuilder.cli.commands import app
+
+    try:
+        app(prog_name="guidebuilder")
+    except GuidebuilderError as error:
+        count = len(error.problems)
+        heading = f"{count} problems:\n\n" if count > 1 else ""
+        print(heading + "\n\n".join(map(printable, error.problems)), file=sys.stderr)
+        sys.exit(UNUSABLE_INPUT)

@@ -1,0 +1,23 @@
+"""What `assess` prints."""
+
+from guidebuilder.cli.terminal import print_json, print_table, say, say_if_synthetic
+from guidebuilder.guide import Assessment, Guide
+
+
+def show_assessment(guide: Guide, result: Assessment, as_json: bool) -> None:
+    if as_json:
+        print_json(**result.model_dump(mode="json"))
+        return
+    say_if_synthetic(guide.synthetic)
+    rows: list[tuple[str, str, object]] = [
+        (f"Base rent ({step.label})", f"{step.amount}", step.subtotal)
+        if step.kind == "base"
+        else (step.label, f"{step.amount:+}", step.subtotal)
+        for step in result.steps
+    ]
+    print_table(f"{guide.municipality}, reference date {guide.reference_date}", ("", "€/m²", "Sum"), rows)
+    say(f"Comparative rent  {result.rent_per_m2} €/m², span {result.lower} to {result.upper} €/m²")
+    say(
+        f"For {result.area:f} m²".ljust(17)
+        + f" {result.monthly_rent} € a month, span {result.monthly_lower} to {result.monthly_upper} €"
+    )

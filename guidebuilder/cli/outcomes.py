@@ -1,0 +1,55 @@
+"""What `build`, `verify` and `demo` print."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from guidebuilder.cli.terminal import say, say_if_synthetic
+from guidebuilder.seal.signatures import LEVEL
+
+if TYPE_CHECKING:
+    from guidebuilder.audit.verdict import Verdict
+    from guidebuilder.pipeline.build import Build
+
+
+def build_data(built: "Build") -> dict[str, Any]:
+    signature = {"signed": built.signer is not None, "signer": built.signer}
+    return {"folder": str(built.folder), **signature, "notices": built.notices, **dict(built.results)}
+
+
+def show_build(built: "Build") -> None:
+    sample = built.results.sample
+    say_if_synthetic(built.guide.synthetic)
+    for notice in built.notices:
+        say(f"Note: {notice}")
+    say(f"{built.guide.municipality}: {sample.n_used:,} of {sample.n_read:,} rows used.")
+    say(
+        f"To publish:      {built.folder / 'public'} (guide.pdf, justification.pdf, guide.json, results.json)"
+    )
+    say(f"For auditors:    {built.archive}")
+    say(f"For the office:  the lists of excluded and flagged rows in {built.archive.parent}")
+    if built.signer:
+        say(f"The PDFs are signed by {built.signer} ({LEVEL}, without a time stamp).\n")
+    else:
+        say("The PDFs are UNSIGNED, so the archive will not pass verify. To sign them, build with --key.\n")
+
+
+def show_verdict(verdict: "Verdict") -> None:
+    say_if_synthetic(verdict.synthetic)
+    for check in verdict.checks:
+        findings = f"\n{'':23}".join(finding.partition("\n")[0] for finding in check.findings)
+        say(f"{check.name:<14}{check.status:<9}{findings}")
+    say(f"\n{'Verified' if verdict.passed else 'NOT VERIFIED'}.")
+    for limit in verdict.not_shown:
+        say(limit)
+
+
+def show_demo_steps(built: "Build", certificate: Path) -> None:
+    answers = [f"{name}={answer}" for name, answer in built.results.tables.example.items()]
+    say(f"\nThe study and the raw survey are in {certificate.parent}. Try:")
+    for command in (
+        ["check", certificate.parent / "study.toml"],
+        ["verify", built.archive, "--trust", certificate],
+        ["assess", built.folder / "public" / "guide.json", *answers],
+    ):
+        say(f"  guidebuilder {shlex.join(map(str, command))}")

@@ -1,0 +1,180 @@
+"""What `init`, `check`, `fit` and `benchmark` print."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from guidebuilder import law
+from guidebuilder.challengers.scores import Benchmark
+from guidebuilder.cli.terminal import print_json, print_table, say, say_if_synthetic
+from guidebuilder.errors import GuidebuilderError, listing
+from guidebuilder.guide import Guide
+from guidebuilder.guide.labels import cell_label, position_label
+from guidebuilder.pipeline.stages import Stages
+
+if TYPE_CHECKING:
+    from guidebuilder.draft.proposal import Proposal
+
+_REASONS = {
+    "duplicate": "further response with the same identifier",
+    "price_bound": "rent fixed by law or subsidy",
+    "too_old": "neither agreed nor changed in the six years",
+    "too_new": "agreed or changed after the reference date",
+    "incomplete": "incomplete answers",
+}
+_MOST_FLAGGED = 20
+
+
+def show_draft(proposal: "Proposal", study: Path) -> None:
+    say(f"Wrote {study}. Read each line marked GUESS, above all the municipality and the reference date.")
+    say(f"Rent: {proposal.rent.header}. Area: {proposal.area.header}.")
+    say(f"Features: {listing((column.header for column, _ in proposal.features), 100)}.")
+    try:
+        sample = Stages.from_files(study).sample_summary
+    except GuidebuilderError as error:
+        say(f"\nBefore the study runs, these need your decision:\n\n{error}")
+    else:
+        say(f"It runs, with {sample.n_used:,} of {sample.n_read:,} rows. Next: guidebuilder check {study}")
+
+
+def show_check(stages: Stages, as_json: bool) -> None:
+    study, sample, summary = stages.study, stages.sample, stages.sample_summary
+    funnel = [
+        (stage.reason or _REASONS[stage.kind], stage.provision, len(stage.rows)) for stage in sample.stages
+    ]
+    flagged, notices = _flagged(stages), list(sample.values.notices())
+    if as_json:
+        excluded = [dict(zip(("reason", "provision", "count"), stage, strict=True)) for stage in funnel]
+        print_json(
+            synthetic=study.guide.synthetic, sample=summary, funnel=excluded, flagged=flagged, notices=notices
+        )
+        return
+    say_if_synthetic(study.guide.synthetic)
+    rows = [("Rows read", "", summary.n_read), *((f"− {reason}", *rest) for reason, *rest in funnel)]
+    print_table("Exclusions", ("", "", "Rows"), [*rows, ("= Rows used", "", summary.n_used)], 2)
+    if sample.unanswered:
+        counts = ((name, int(rows.sum())) for name, rows in sample.unanswered.items())
+        print_table("Missing answers in the incomplete rows", ("Column", "Rows"), counts)
+    for margin in sample.margins:
+        shares = (
+            margin.population,
+            margin.shares(np.ones(summary.n_used)),
+            margin.shares(sample.flats.weights),
+        )
+        lines = (
+            (label, *(f"{share:.1%}" for share in row))
+            for label, *row in zip(margin.labels, *shares, strict=True)
+        )
+        print_table(f"Weights by {margin.name}", ("", "Population", "Sample", "Weighted"), lines)
+    if flagged:
+        shown = f", the first {_MOST_FLAGGED}" * (len(flagged) > _MOST_FLAGGED)
+        heads = ("File", "Row", "Id", "Why", "€/m²", "Expected", "Residual")
+        keys = ("file", "row", "id", "why", "rent_per_m2", "expected", "residual")
+        cells = (
+            [f"{flat[k]:.2f}" if isinstance(flat[k], float) else flat[k] for k in keys]
+            for flat in flagged[:_MOST_FLAGGED]
+        )
+        print_table(f"Unusual flats, which stay in the sample: {len(flagged)}{shown}", heads, cells, 4)
+    say(f"Mean rent {summary.mean_rent:.2f} €/m², mean area {summary.mean_area:.1f} m².")
+    say(f"Effective sample size {summary.effective_size:,.0f}.")
+    if summary.response_rate:
+        say(f"Response rate {summary.response_rate:.1%}.")
+    for group in summary.tenancies:
+        kinds = {"new": "New lets", "changed": "Changed rents", "unknown": "Start of tenancy unknown"}
+        say(
+            f"{kinds[group.label]}: "
+            + (f"{group.weighted:.1%}." if group.weighted else f"under {law.MIN_PUBLIC_FLATS} flats.")
+        )
+    if not (study.survey.tenancy_start or study.survey.last_change):
+        notices.append("The six-year rule is not checked. Name survey.tenancy_start and survey.last_change.")
+    for notice in notices:
+        say(f"Note: {notice}")
+
+
+def _flagged(stages: Stages) -> list[dict[str, Any]]:
+    """The most unusual first."""
+    survey, sample, name = stages.survey, stages.sample, stages.study.survey.id
+    judgement, rows = sample.judgement, np.flatnonzero(sample.flagged)
+    marks = judgement.unusual(sample.rent, stages.study.outliers)
+    return [
+        {
+            "file": survey.files[survey.file_of[row]],
+            "row": int(survey.row_of[row]),
+            "id": survey.spellings[name][row].as_py() if name else "",
+            "why": ", ".join(why for why, marked in marks.items() if marked[row]),
+            "rent_per_m2": round(float(sample.rent[row]), 2),
+            "expected": round(float(judgement.expected[row]), 2),
+            "residual": round(float(judgement.studentised[row]), 2),
+        }
+        for row in rows[np.argsort(-np.abs(judgement.studentised[rows]))]
+    ]
+
+
+def show_fit(stages: Stages, as_json: bool) -> None:
+    sample, model, tables, guide = (
+        stages.sample_summary,
+        stages.model_summary,
+        stages.table_summary,
+        stages.guide,
+    )
+    if as_json:
+        print_json(synthetic=guide.synthetic, sample=sample, model=model, tables=tables, guide=guide)
+        return
+    say_if_synthetic(guide.synthetic)
+    say(f"{sample.n_used:,} of {sample.n_read:,} rows used. Adjusted R² {model.adjusted_r2:.3f}.")
+    say(f"Leave-one-out error {model.loo_rmse:.4f} €/m².\n")
+    amounts = (
+        (name, c.cases, f"{c.estimate:+.4f}", f"{c.std_error:.4f}", f"{c.p_value:.4f}")
+        for name, c in model.coefficients.items()
+    )
+    print_table("Amounts in €/m²", ("", "Flats", "Estimate", "Std. error", "p"), amounts)
+    if model.smooths:
+        curves = ((name, f"{s.edf:.2f}", s.max_edf, f"{s.p_value:.4f}") for name, s in model.smooths.items())
+        print_table("Curves", ("", "edf", "of", "p"), curves)
+    _show_tables(guide)
+    say(f"Span {guide.span.lower:+} to {guide.span.upper:+} €/m².")
+    say(
+        f"Tables minus model: mean {tables.mean_difference:+.3f}, root mean square {tables.rms_difference:.3f} €/m²."
+    )
+
+
+def _show_tables(guide: Guide) -> None:
+    down, *others = guide.base.axes
+    labels = [
+        [position_label(guide.questions[a.feature], a, i) for i in range(len(a))] for a in (down, *others)
+    ]
+    heads = [label.replace(" bis ", "–") for label in labels[1]] if others else ["€/m²"]
+    cells = guide.base.values if others else [[value] for value in guide.base.values[0]]
+    print_table(
+        "Base rent in €/m²",
+        ("", *heads),
+        ((label, *row) for label, row in zip(labels[0], cells, strict=True)),
+    )
+    surcharges = [
+        (cell_label(guide.questions, table, (position,)), f"{amount:+}")
+        for table in guide.surcharges
+        for position, amount in enumerate(table.values[0])
+        if position or guide.questions[table.axes[0].feature].kind != "flag"
+    ]
+    if surcharges:
+        print_table("Surcharges", ("", "€/m²"), surcharges)
+
+
+def show_benchmark(stages: Stages, result: Benchmark, as_json: bool) -> None:
+    if as_json:
+        print_json(synthetic=stages.study.guide.synthetic, sample=stages.sample_summary, benchmark=result)
+        return
+    say_if_synthetic(stages.study.guide.synthetic)
+    rows = (
+        (
+            name,
+            f"{score.standard_risk:.3f}",
+            *(f"{value:.2f}" for value in (score.adversarial_risk.shared, score.rho.shared)),
+            *(f"{value:.2f}" for value in (score.adversarial_risk.per_flat, score.rho.per_flat)),
+        )
+        for name, score in result.models.items()
+    )
+    title = f"Risks in €/m² on {result.folds} folds, with right answers and with one wrong answer per flat"
+    print_table(title, ("", "Standard", "Shared", "ρ", "Per flat", "ρ"), rows)
+    say("Numbers are corrupted on a grid, so the adversarial risks are lower bounds.")

@@ -1,0 +1,1 @@
+"""A first study, proposed from a survey's columns."""

@@ -1,0 +1,1 @@
+"""What the justification reports, as data. Nothing here rests on fewer than five flats."""

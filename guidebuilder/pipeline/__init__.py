@@ -1,0 +1,1 @@
+"""The stages in order. This is the only place that wires them."""

@@ -1,0 +1,75 @@
+"""A whole build: freeze the inputs, compute from them alone, write, sign and archive."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from guidebuilder.challengers.benchmark import Progress, chosen_models, silent
+from guidebuilder.evidence.results import Results
+from guidebuilder.guide import Guide
+from guidebuilder.pipeline.stages import Stages
+from guidebuilder.report.documents import Imprint, render_documents
+from guidebuilder.report.listings import exclusions_csv, flagged_csv, pseudonyms_csv
+from guidebuilder.report.notes import archive_readme, environment
+from guidebuilder.seal import archive
+from guidebuilder.seal.folder import publish, require_free
+from guidebuilder.seal.keys import SigningKey
+from guidebuilder.seal.signatures import sign_pdf
+from guidebuilder.survey.freeze import freeze
+
+
+@dataclass(frozen=True)
+class Build:
+    folder: Path
+    guide: Guide
+    results: Results
+    signer: str | None
+    notices: tuple[str, ...]
+
+    @property
+    def archive(self) -> Path:
+        return self.folder / "restricted" / "archive.zip"
+
+
+def build(
+    study: str | Path,
+    out: str | Path,
+    key: str | Path | SigningKey | None = None,
+    *,
+    passphrase: str | None = None,
+    survey: str | Path | None = None,
+    replace: bool = False,
+    progress: Progress = silent,
+) -> Build:
+    """Write the guide, its justification and the archive to the folder `out`. Without a key nothing is signed."""
+    folder = Path(out)
+    require_free(folder, replace)
+    signing_key = SigningKey.load(Path(key), passphrase) if isinstance(key, str | Path) else key
+    original = Stages.from_files(study, survey)
+    # Checked as the office wrote it, so that a refusal names the office's own files and rows.
+    notices = tuple(original.sample.values.notices())
+    models = chosen_models(original.study.benchmark.models)
+
+    members = freeze(original.study.changed(str(study), benchmark={"models": models}), original.survey)
+    stages = Stages.from_frozen(members)
+    results = stages.results(progress)
+    public = {archive.GUIDE: stages.guide.to_json(), archive.RESULTS: results.to_json()}
+    members |= public | stages.row_files()
+    members |= {"environment.txt": environment(), "README.txt": archive_readme(stages.guide)}
+    members[archive.MANIFEST] = archive.manifest(members)
+
+    imprint = Imprint(
+        manifest=archive.digest(members[archive.MANIFEST]),
+        guide=archive.digest(members[archive.GUIDE]),
+        test_key=bool(signing_key and signing_key.is_test),
+    )
+    for done, (name, pdf) in enumerate(render_documents(stages.study, stages.guide, results, imprint), 1):
+        public[name] = sign_pdf(pdf, signing_key) if signing_key else pdf
+        progress("Documents", done, len(archive.PDFS))
+    restricted = {
+        "archive.zip": archive.pack(members | public),
+        "exclusions.csv": exclusions_csv(stages.study, stages.sample, original.survey),
+        "flagged.csv": flagged_csv(stages.study, stages.sample, original.survey),
+        "pseudonyms.csv": pseudonyms_csv(stages.study, original.survey),
+    }
+    publish(folder, public, restricted, replace)
+    return Build(folder, stages.guide, results, signing_key.name if signing_key else None, notices)

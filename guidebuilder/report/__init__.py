@@ -1,0 +1,1 @@
+"""Documents and listings. Templates format finished results and never calculate them."""

@@ -1,0 +1,54 @@
+"""Numbers and dates as the documents print them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
+
+from babel.dates import format_date
+from babel.numbers import format_decimal
+
+from guidebuilder import law
+
+_NONE = "–"
+
+
+@dataclass(frozen=True)
+class Formats:
+    language: str
+
+    def number(self, value: float | Decimal | None, digits: int = 2) -> str:
+        if value is None:
+            return _NONE
+        rounded = Decimal(str(value)).quantize(Decimal(10) ** -digits, ROUND_HALF_UP) + 0
+        return format_decimal(rounded, "#,##0" + "." * bool(digits) + "0" * digits, self.language).replace(
+            "-", "−"
+        )
+
+    def signed(self, value: float | Decimal, digits: int = 2) -> str:
+        text = self.number(value, digits)
+        return f"+{text}" if value > 0 and text.strip("0,.") else text
+
+    def plain(self, value: float | Decimal) -> str:
+        """As many decimals as it has, and no separator in a year."""
+        pattern = "0.######" if abs(value) < 10_000 else "#,##0.######"
+        return format_decimal(Decimal(str(value)), pattern, self.language).replace("-", "−")
+
+    def count(self, value: int | None) -> str:
+        return f"<\u00a0{law.MIN_PUBLIC_FLATS}" if value is None else self.number(value, 0)
+
+    def percent(self, value: float | None, digits: int = 1) -> str:
+        return _NONE if value is None else f"{self.number(100 * value, digits)}\u00a0%"
+
+    def p_value(self, value: float) -> str:
+        return f"<\u00a0{self.number(0.001, 3)}" if value < 0.001 else self.number(value, 3)
+
+    def day(self, value: date) -> str:
+        return format_date(value, "long", self.language).replace(" ", "\u00a0")
+
+    def filters(self) -> dict[str, Callable[..., Any]]:
+        return {
+            name: getattr(self, name)
+            for name in ("number", "signed", "plain", "count", "percent", "p_value", "day")
+        }

@@ -1,0 +1,37 @@
+"""HTML to PDF/A, with no way to reach a file or the network."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.report import fonts
+
+try:
+    import weasyprint
+    from weasyprint.text.fonts import FontConfiguration
+    from weasyprint.urls import URLFetcher, URLFetcherResponse
+except OSError as error:
+    raise GuidebuilderError(
+        "PDFs need the system library Pango. On Debian or Ubuntu: sudo apt-get install libpango-1.0-0 "
+        "libpangoft2-1.0-0 libharfbuzz-subset0. On macOS: brew install pango."
+    ) from error
+
+
+class _Resources(URLFetcher):  # type: ignore[misc]
+    """Serves our own fonts and figures, and refuses every other address."""
+
+    def __init__(self, images: Mapping[str, bytes]) -> None:
+        super().__init__(allowed_protocols=(), fail_on_errors=True)
+        self._images = images
+
+    def fetch(self, url: str, headers: Any = None) -> Any:
+        if url in self._images:
+            return URLFetcherResponse(url, self._images[url], {"Content-Type": "image/svg+xml"})
+        return URLFetcherResponse(
+            url, {f"font:{name}": path for name, path in fonts.FILES.items()}[url].read_bytes()
+        )
+
+
+def to_pdf(html: str, images: Mapping[str, bytes]) -> bytes:
+    document = weasyprint.HTML(string=html, url_fetcher=_Resources(images))
+    return bytes(document.write_pdf(pdf_variant="pdf/a-2u", font_config=FontConfiguration()))

@@ -1,0 +1,1 @@
+"""Signatures, the archive and the folder that a build leaves."""
