@@ -1,5 +1,6 @@
 """From a rent survey to a signed, re-checkable rental guide."""
 
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +13,9 @@ _HOMES = {
     "verify": "audit.verify",
 }
 __all__ = list(_HOMES)
+
+# pyHanko imports a key type that we never use. Its deprecation would alarm users at each signature.
+warnings.filterwarnings("ignore", "DSA is deprecated", module="pyhanko")
 
 
 def __getattr__(name: str) -> Any:

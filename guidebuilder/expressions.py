@@ -103,9 +103,7 @@ def names_in(tree: ast.expr) -> list[str]:
 class Typer:
     """Types expressions. It notes how names of unknown type are used, and what text each is compared with."""
 
-    def __init__(
-        self, types: Mapping[str, Type], levels: Mapping[str, Mapping[str, str]], today: date
-    ) -> None:
+    def __init__(self, types: Mapping[str, Type], levels: Mapping[str, Mapping[str, str]], today: date) -> None:
         self.types = dict(types)
         self.levels = levels
         self.reference_date = today
@@ -142,9 +140,7 @@ class Typer:
                 return self._apply("and" if isinstance(junction, ast.And) else "or", "flag", operands, "flag")
             case ast.Compare(first, relations, others) if all(type(r) in _COMPARISONS for r in relations):
                 pairs = zip([first, *others], relations, others, strict=False)
-                if len(relations) > 1 and any(
-                    isinstance(part, ast.Compare) for o in others for part in ast.walk(o)
-                ):
+                if len(relations) > 1 and any(isinstance(part, ast.Compare) for o in others for part in ast.walk(o)):
                     raise GuidebuilderError("has a comparison inside a chain of them. Join them with and.")
                 tests = (self._compare(a, _COMPARISONS[type(relation)], b) for a, relation, b in pairs)
                 return Node("and", "flag", tuple(tests))
@@ -156,9 +152,7 @@ class Typer:
                 return self._call(function, arguments, want)
             case ast.Tuple([_, _, *_]):
                 raise GuidebuilderError("has a comma outside a list. Write decimals with a point: 7.5.")
-        raise GuidebuilderError(
-            f"has {quoted(ast.unparse(tree))}, which the language of rules does not have."
-        )
+        raise GuidebuilderError(f"has {quoted(ast.unparse(tree))}, which the language of rules does not have.")
 
     def _name(self, name: str, want: Type | None) -> Node:
         if name not in self.types and want:
@@ -204,15 +198,11 @@ class Typer:
 
     def _call(self, function: str, arguments: list[ast.expr], want: Type | None) -> Node:
         if (signature := FUNCTIONS.get(function)) is None:
-            raise GuidebuilderError(
-                f"calls {function}, which is no function. {suggestion(function, FUNCTIONS)}"
-            )
+            raise GuidebuilderError(f"calls {function}, which is no function. {suggestion(function, FUNCTIONS)}")
         surplus = len(arguments) - len(signature.arguments)
         if surplus < 0 or (surplus and not signature.repeats):
             least = "at least " * signature.repeats
-            raise GuidebuilderError(
-                f"calls {function}, which takes {least}{len(signature.arguments)} values."
-            )
+            raise GuidebuilderError(f"calls {function}, which takes {least}{len(signature.arguments)} values.")
         if function == "recode":
             return self._recode(*arguments)
         if function == "missing":

@@ -41,9 +41,7 @@ def in_guide(published: Guide, recomputed: Guide) -> Iterator[str]:
             if theirs.at(cell) != ours.at(cell):
                 label = cell_label(recomputed.questions, ours, cell)
                 yield f"{label}: published {theirs.at(cell)}, recomputed {ours.at(cell)}"
-    rest = (
-        guide.model_dump(mode="json", exclude={"base", "surcharges"}) for guide in (published, recomputed)
-    )
+    rest = (guide.model_dump(mode="json", exclude={"base", "surcharges"}) for guide in (published, recomputed))
     yield from in_data(next(rest), next(rest), "guide")
 
 
@@ -55,7 +53,7 @@ def in_rows(name: str, published: bytes, recomputed: bytes) -> Iterator[str]:
     theirs, ours = (csv.reader(io.StringIO(text, newline=""), delimiter=delimiter) for text in texts)
     header: list[str] = []
     try:
-        for number, (their_row, our_row) in enumerate(zip_longest(theirs, ours, fillvalue=[]), 1):
+        for number, (their_row, our_row) in enumerate(zip_longest(theirs, ours, fillvalue=list[str]()), 1):
             header = header or our_row
             if len(their_row) != len(our_row):
                 yield f"{name}, row {number}: published {len(their_row)} cells, recomputed {len(our_row)}"
@@ -79,10 +77,4 @@ def _close(published: Any, recomputed: Any) -> bool:
 
 
 def _shown(value: Any) -> str:
-    return (
-        f"{value:.8g}"
-        if isinstance(value, float)
-        else str(value)
-        if isinstance(value, int)
-        else quoted(value)
-    )
+    return f"{value:.8g}" if isinstance(value, float) else str(value) if isinstance(value, int) else quoted(value)

@@ -19,13 +19,9 @@ logging.getLogger("pypdf").addHandler(logging.NullHandler())
 def check_signatures(pdfs: Mapping[str, bytes], trusted: Sequence[Certificate]) -> Iterator[Check]:
     found = {name: inspect_signatures(pdf, trusted) for name, pdf in pdfs.items()}
     broken = [f"{name}: {fault}" for name, signatures in found.items() for fault in signatures.broken]
-    unsigned = [
-        name for name, signatures in found.items() if not signatures.signers and not signatures.broken
-    ]
+    unsigned = [name for name, signatures in found.items() if not signatures.signers and not signatures.broken]
     broken += [f"{name}: it is not signed" for name in unsigned]
-    yield Check.of(
-        "signature", broken if pdfs else ["there is no PDF"], "each PDF's signature covers the whole file"
-    )
+    yield Check.of("signature", broken if pdfs else ["there is no PDF"], "each PDF's signature covers the whole file")
 
     signers = listing(dict.fromkeys(name for signatures in found.values() for name in signatures.signers))
     distrust = dict.fromkeys(fault for signatures in found.values() for fault in signatures.distrust)

@@ -22,9 +22,7 @@ def check_recomputation(members: Mapping[str, bytes], progress: Progress) -> Ite
     try:
         stages = Stages.from_frozen(members)
         rows = stages.row_files()
-        published = Results.from_data(
-            load_json(members.get(archive.RESULTS, b""), archive.RESULTS), archive.RESULTS
-        )
+        published = Results.from_data(load_json(members.get(archive.RESULTS, b""), archive.RESULTS), archive.RESULTS)
     except GuidebuilderError as error:
         yield Check.of(NAMES[0], error.problems, "")
         yield from (Check.skipped(name, "the archived files allow no recomputation") for name in NAMES[1:])
@@ -47,9 +45,7 @@ def check_recomputation(members: Mapping[str, bytes], progress: Progress) -> Ite
 
     summary = stages.sample_summary
     yield _check("sample", sample, f"the same {summary.n_used:,} flats from {summary.n_read:,} rows")
-    yield _check(
-        "model", lambda: in_results("model", stages.model_summary), "the same effects, errors and tests"
-    )
+    yield _check("model", lambda: in_results("model", stages.model_summary), "the same effects, errors and tests")
     yield _check("guide", guide, "the same tables and span, to the cent")
     yield _check("challengers", challengers, f"the same risks for {len(published.benchmark.models)} models")
 

@@ -44,9 +44,7 @@ class Verdict(Record):
     @classmethod
     def of(cls, checks: Iterable[Check], synthetic: bool = False) -> Self:
         checks = tuple(checks)
-        return cls(
-            passed=all(check.status == "passed" for check in checks), checks=checks, synthetic=synthetic
-        )
+        return cls(passed=all(check.status == "passed" for check in checks), checks=checks, synthetic=synthetic)
 
     def __bool__(self) -> bool:
         return self.passed

@@ -16,19 +16,14 @@ _MAX_PDF_BYTES = 200_000_000
 Paths = str | Path | Iterable[str | Path]
 
 
-def verify(
-    archive: str | Path, trust: Paths = (), pdf: Paths = (), *, progress: Progress = silent
-) -> Verdict:
+def verify(archive: str | Path, trust: Paths = (), pdf: Paths = (), *, progress: Progress = silent) -> Verdict:
     """`trust` names certificates that the auditor vouches for, and `pdf` copies to check beside the archived ones."""
     trusted = [certificate for path in _paths(trust) for certificate in load_certificates(path)]
     copies = {f"{path} (your copy)": read_file(path, _MAX_PDF_BYTES) for path in _paths(pdf)}
     try:
         members = unpack(Path(archive))
     except DamagedArchiveError as error:
-        others = (
-            Check.skipped(name, "the archive is damaged")
-            for name in ("signature", "signer", "binding", *NAMES)
-        )
+        others = (Check.skipped(name, "the archive is damaged") for name in ("signature", "signer", "binding", *NAMES))
         return Verdict.of([Check.of("files", error.problems, ""), *others])
     pdfs = {name: members[name] for name in PDFS if name in members} | copies
     checks = [

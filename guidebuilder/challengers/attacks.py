@@ -37,7 +37,7 @@ class Attack:
         """
         feature, truth = flats.features[self.row], flats.answers[self.row]
         if feature.kind == "flag":
-            blocked = flats.answers[list(self.rivals)].any(axis=0)
+            blocked = flats.answers[list(self.rivals)].sum(axis=0) > 0
             return np.where(blocked, truth, 1 - truth)[None], 1, ~blocked[None]
         if feature.kind == "category":
             levels = np.repeat(np.arange(len(feature.levels), dtype=np.float64)[:, None], len(flats), axis=1)
@@ -84,9 +84,7 @@ def losses(predict: Predict, flats: Flats, attacks: Sequence[Attack]) -> Losses:
 
     unattacked = np.square(flats.rent - honest)
     shared, worst = [], []
-    for (wrong, shared_rows, counts), (changed, which), predicted in zip(
-        plans, lookups, predictions, strict=True
-    ):
+    for (wrong, shared_rows, counts), (changed, which), predicted in zip(plans, lookups, predictions, strict=True):
         rents = np.tile(honest, (len(wrong), 1))
         rents[changed] = predicted[which]
         errors = np.square(flats.rent - rents)

@@ -48,9 +48,7 @@ def run_benchmark(study: Study, flats: Flats, progress: Progress = silent) -> Be
     return Benchmark(folds=len(folds), seed=settings.seed, models=scores)
 
 
-def _run_fold(
-    name: str, training: Flats, test: Flats, attacks: list[Attack], seed: int
-) -> tuple[str, Losses]:
+def _run_fold(name: str, training: Flats, test: Flats, attacks: list[Attack], seed: int) -> tuple[str, Losses]:
     challenger = CHALLENGERS[name]
     # One thread, so that sums are taken in one order however many cores there are.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
@@ -72,9 +70,7 @@ def _score(name: str, total: Losses, flats: Flats) -> Score:
         for feature, shared, per_flat in zip(flats.features, total.shared, total.per_flat, strict=True)
     }
     standard = risk(total.standard)
-    worst = Risks(
-        shared=max(risks.shared for risks in by_feature.values()), per_flat=risk(total.per_flat_worst)
-    )
+    worst = Risks(shared=max(risks.shared for risks in by_feature.values()), per_flat=risk(total.per_flat_worst))
     return Score(
         standard_risk=standard,
         adversarial_risk=worst,

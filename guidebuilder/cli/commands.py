@@ -146,9 +146,7 @@ def _unlocked(path: Path) -> "SigningKey":
 @app.command()
 def verify(
     archive: Annotated[Path, Argument(metavar="ARCHIVE", help="restricted/archive.zip of a build.")],
-    trust: Annotated[
-        list[Path] | None, Option(metavar="CERT.pem", help="A certificate that you trust.")
-    ] = None,
+    trust: Annotated[list[Path] | None, Option(metavar="CERT.pem", help="A certificate that you trust.")] = None,
     pdf: Annotated[list[Path] | None, Option(metavar="FILE", help="Also check this copy of a PDF.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -169,9 +167,7 @@ def verify(
 @app.command()
 def assess(
     guide: Annotated[Path, Argument(metavar="GUIDE", help="public/guide.json of a build.")],
-    answers: Annotated[
-        list[str] | None, Argument(metavar="NAME=ANSWER...", help="Such as area=65 bath=0.")
-    ] = None,
+    answers: Annotated[list[str] | None, Argument(metavar="NAME=ANSWER...", help="Such as area=65 bath=0.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Price one flat. Without answers, list the guide's questions."""
@@ -184,7 +180,5 @@ def assess(
     given = {name: value for name, _, value in pairs}
     if len(given) < len(pairs):
         names = [name for name, _, _ in pairs]
-        raise GuidebuilderError(
-            *(f"{name} is given twice. Give it once." for name in given if names.count(name) > 1)
-        )
+        raise GuidebuilderError(*(f"{name} is given twice. Give it once." for name in given if names.count(name) > 1))
     show_assessment(loaded, loaded.assess(given), as_json)

@@ -23,9 +23,7 @@ def show_build(built: "Build") -> None:
     for notice in built.notices:
         say(f"Note: {notice}")
     say(f"{built.guide.municipality}: {sample.n_used:,} of {sample.n_read:,} rows used.")
-    say(
-        f"To publish:      {built.folder / 'public'} (guide.pdf, justification.pdf, guide.json, results.json)"
-    )
+    say(f"To publish:      {built.folder / 'public'} (guide.pdf, justification.pdf, guide.json, results.json)")
     say(f"For auditors:    {built.archive}")
     say(f"For the office:  the lists of excluded and flagged rows in {built.archive.parent}")
     if built.signer:

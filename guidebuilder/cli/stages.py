@@ -40,15 +40,11 @@ def show_draft(proposal: "Proposal", study: Path) -> None:
 
 def show_check(stages: Stages, as_json: bool) -> None:
     study, sample, summary = stages.study, stages.sample, stages.sample_summary
-    funnel = [
-        (stage.reason or _REASONS[stage.kind], stage.provision, len(stage.rows)) for stage in sample.stages
-    ]
+    funnel = [(stage.reason or _REASONS[stage.kind], stage.provision, len(stage.rows)) for stage in sample.stages]
     flagged, notices = _flagged(stages), list(sample.values.notices())
     if as_json:
         excluded = [dict(zip(("reason", "provision", "count"), stage, strict=True)) for stage in funnel]
-        print_json(
-            synthetic=study.guide.synthetic, sample=summary, funnel=excluded, flagged=flagged, notices=notices
-        )
+        print_json(synthetic=study.guide.synthetic, sample=summary, funnel=excluded, flagged=flagged, notices=notices)
         return
     say_if_synthetic(study.guide.synthetic)
     rows = [("Rows read", "", summary.n_read), *((f"− {reason}", *rest) for reason, *rest in funnel)]
@@ -63,8 +59,7 @@ def show_check(stages: Stages, as_json: bool) -> None:
             margin.shares(sample.flats.weights),
         )
         lines = (
-            (label, *(f"{share:.1%}" for share in row))
-            for label, *row in zip(margin.labels, *shares, strict=True)
+            (label, *(f"{share:.1%}" for share in row)) for label, *row in zip(margin.labels, *shares, strict=True)
         )
         print_table(f"Weights by {margin.name}", ("", "Population", "Sample", "Weighted"), lines)
     if flagged:
@@ -134,16 +129,12 @@ def show_fit(stages: Stages, as_json: bool) -> None:
         print_table("Curves", ("", "edf", "of", "p"), curves)
     _show_tables(guide)
     say(f"Span {guide.span.lower:+} to {guide.span.upper:+} €/m².")
-    say(
-        f"Tables minus model: mean {tables.mean_difference:+.3f}, root mean square {tables.rms_difference:.3f} €/m²."
-    )
+    say(f"Tables minus model: mean {tables.mean_difference:+.3f}, root mean square {tables.rms_difference:.3f} €/m².")
 
 
 def _show_tables(guide: Guide) -> None:
     down, *others = guide.base.axes
-    labels = [
-        [position_label(guide.questions[a.feature], a, i) for i in range(len(a))] for a in (down, *others)
-    ]
+    labels = [[position_label(guide.questions[a.feature], a, i) for i in range(len(a))] for a in (down, *others)]
     heads = [label.replace(" bis ", "–") for label in labels[1]] if others else ["€/m²"]
     cells = guide.base.values if others else [[value] for value in guide.base.values[0]]
     print_table(

@@ -22,9 +22,7 @@ def print_json(**parts: Any) -> None:
     print(json.dumps(parts, indent=1, default=lambda record: record.model_dump(mode="json")))
 
 
-def print_table(
-    title: str, heads: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1
-) -> None:
+def print_table(title: str, heads: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
     """Never wrapped or cut to the window's width, as that could hide a digit."""
     lines = [[str(cell).replace("\n", " ") for cell in row] for row in (heads, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -76,13 +76,9 @@ def _german(values: Floats, unit: str = "") -> list[str]:
 class _Town:
     def __init__(self, count: int, seed: int) -> None:
         self.count, self.random = count, np.random.RandomState(seed)
-        self.columns: dict[str, object] = {
-            "Fragebogen": [f"MS-{number:05}" for number in range(1, count + 1)]
-        }
+        self.columns: dict[str, object] = {"Fragebogen": [f"MS-{number:05}" for number in range(1, count + 1)]}
         self.area = np.clip(self.random.lognormal(4.17, 0.36, count), 20, 160).round(2)
-        eras = self.random.choice(
-            [1908, 1930, 1958, 1972, 1994, 2015], count, p=[0.12, 0.1, 0.26, 0.22, 0.17, 0.13]
-        )
+        eras = self.random.choice([1908, 1930, 1958, 1972, 1994, 2015], count, p=[0.12, 0.1, 0.26, 0.22, 0.17, 0.13])
         year = np.clip(eras + self.random.normal(0, 7, count), 1895, 2025).round()
         self.columns |= {"Wohnfläche": _german(self.area), "Baujahr": year.astype(int)}
         self.rent = truth.LEVEL + truth.area_effect(self.area) + truth.year_effect(year)
@@ -123,15 +119,11 @@ class _Town:
 
     def _fittings(self) -> None:
         for header, (name, answers) in _CATEGORIES.items():
-            given = self.random.choice(
-                list(answers), self.count, p=[share / 100 for _, share in answers.values()]
-            )
+            given = self.random.choice(list(answers), self.count, p=[share / 100 for _, share in answers.values()])
             for answer, (level, _) in answers.items():
                 self._priced(f"{name}={level}", given == answer)
             self.columns[header] = given
-        storeys = self.random.randint(2, 8, self.count) + 7 * (
-            np.asarray(self.columns["Gebäudeart"]) == "Hochhaus"
-        )
+        storeys = self.random.randint(2, 8, self.count) + 7 * (np.asarray(self.columns["Gebäudeart"]) == "Hochhaus")
         lift, floor = self._some(np.where(storeys < 5, 0.2, 0.8)), self.random.random_sample(self.count)
         self._priced("aufzug_niedrig", lift & (storeys < 5))
         flags = {header: (name, self._some(share)) for header, (name, share) in _FLAGS.items()}
@@ -142,9 +134,7 @@ class _Town:
         readiness = self.random.beta(1, 2.5, self.count)
         done = {header: self._some(readiness) for header in _RENOVATIONS}
         self._priced("modernisiert", np.sum(list(done.values()), axis=0) >= 3)
-        self.columns |= {"Geschosse": storeys} | {
-            header: np.where(ticks, "x", "") for header, ticks in done.items()
-        }
+        self.columns |= {"Geschosse": storeys} | {header: np.where(ticks, "x", "") for header, ticks in done.items()}
 
     def _tenancies(self) -> None:
         age = np.minimum(self.random.exponential(95, self.count), 480).astype(int)  # months

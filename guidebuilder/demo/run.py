@@ -20,9 +20,7 @@ def write_inputs(folder: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in inputs.items():
             if (path := folder / name).exists() and path.read_bytes() != content:
-                raise GuidebuilderError(
-                    f"{path}: differs from the demo's own. Move it away, or use another --out."
-                )
+                raise GuidebuilderError(f"{path}: differs from the demo's own. Move it away, or use another --out.")
             path.write_bytes(content)
     return folder / "study.toml"
 

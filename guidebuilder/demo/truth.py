@@ -33,11 +33,13 @@ AMOUNTS = {
 
 
 def area_effect(area: Floats) -> Floats:
-    return 4.5 * np.exp((20 - area) / 20) + 0.00006 * (area - 90) ** 2
+    effect: Floats = 4.5 * np.exp((20 - area) / 20) + 0.00006 * (area - 90) ** 2
+    return effect
 
 
 def year_effect(year: Floats) -> Floats:
-    return 2.4 / (1 + np.exp((2005 - year) / 9)) - 0.6 * np.exp(-(((year - 1962) / 20) ** 2))
+    effect: Floats = 2.4 / (1 + np.exp((2005 - year) / 9)) - 0.6 * np.exp(-(((year - 1962) / 20) ** 2))
+    return effect
 
 
 def scatter(area: Floats) -> Floats:

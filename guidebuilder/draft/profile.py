@@ -63,8 +63,7 @@ def profile(header: str, column: Column) -> Profile:
 
     def reads(values: Floats) -> bool:
         return bool(
-            np.isfinite(values[words.which])[answered[words.which]].sum()
-            > _MOSTLY * answered[words.which].sum()
+            np.isfinite(values[words.which])[answered[words.which]].sum() > _MOSTLY * answered[words.which].sum()
         )
 
     def found(kind: Literal["flag", "number", "date"], values: Floats, ticks: bool = False) -> Profile:
@@ -94,9 +93,5 @@ def _text(header: str, words: Words, answered: Mask, no_answers: tuple[str, ...]
             levels[word] = words.labels.get(code(word), word)
         values[index] = position[code(word)]
     values = values[words.which]
-    given = pa.array([code(label) for label in levels.values()]).take(
-        values[~np.isnan(values)].astype(np.intp)
-    )
-    return Profile(
-        header, "text", values, levels, no_answers, False, personal_sign([header], given, len(values))
-    )
+    given = pa.array([code(label) for label in levels.values()]).take(values[~np.isnan(values)].astype(np.intp))
+    return Profile(header, "text", values, levels, no_answers, False, personal_sign([header], given, len(values)))

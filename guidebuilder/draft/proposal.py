@@ -17,7 +17,10 @@ _RENT = r"miete|rent|^nm|kalt"
 _AREA = r"fl(ä|ae)che|^wfl|size|area|gr(ö|oe)sse|^qm$|^m[²2]$"
 _MONEY = _RENT + r"|kosten|kaution|preis|price|cost|deposit|€|\beuro?\b|zuschlag|vorauszahlung"
 _CODE = r"\b(id|nr|no|nummer|plz)\b|nummer|bezirk|district|postleitzahl|\bcode\b|schl(ü|ue)ssel"
-_EXTRA_LEGAL = r"vermieter|landlord|mietdauer|wohndauer|tenan|einzug|schicht|strat|einkommen|income|haushalt|mietart|befragung"
+_EXTRA_LEGAL = (
+    r"vermieter|landlord|mietdauer|wohndauer|tenan|einzug|schicht|strat|einkommen|income|haushalt|"
+    r"mietart|nutzung|befragung"
+)
 _ROLES = {
     "landlord": (r"(vermieter|landlord).?(id|nr|nummer|key|code)", ("number", "text")),
     "building": (r"(geb(ä|ae)ude|building).?(id|nr|nummer|key|code)", ("number", "text")),
@@ -52,9 +55,7 @@ def propose(columns: Sequence[Profile], rent: str | None, area: str | None) -> P
     proposal = Proposal(*_rent_and_area(columns, rent, area))
     others = [column for column in columns if column is not proposal.rent and column is not proposal.area]
     for role, (pattern, kinds) in _ROLES.items():
-        if found := next(
-            (c for c in others if c.kind in kinds and c.named(pattern) and len(c.answers)), None
-        ):
+        if found := next((c for c in others if c.kind in kinds and c.named(pattern) and len(c.answers)), None):
             proposal.roles[role] = found
             others = [column for column in others if column is not found]
 
@@ -119,7 +120,7 @@ def _stated(header: str | None, numbers: Sequence[Profile]) -> list[Profile]:
 def _correlation(a: Floats, b: Floats) -> float:
     both = ~np.isnan(a + b)
     ranks = [values[both].argsort().argsort() for values in (a, b)]
-    return float(np.corrcoef(*ranks)[0, 1]) if both.sum() > 2 else 0.0
+    return float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if both.sum() > 2 else 0.0
 
 
 def _feature_kind(column: Profile) -> str:
@@ -162,10 +163,8 @@ def _objection(column: Profile) -> str | None:
 
 def _encoded(column: Profile, as_levels: bool) -> Floats:
     if not as_levels:
-        return (column.values[:, None] - column.answers.mean()) / column.answers.std()
-    return np.where(
-        np.isnan(column.values)[:, None], np.nan, np.equal.outer(column.values, list(column.counts)[1:])
-    )
+        return (column.values[:, None] - float(column.answers.mean())) / float(column.answers.std())
+    return np.where(np.isnan(column.values)[:, None], np.nan, np.equal.outer(column.values, list(column.counts)[1:]))
 
 
 def _restates_rent(column: Profile, per_m2: Floats, area: Floats, usable: Mask) -> str | None:
@@ -177,17 +176,13 @@ def _restates_rent(column: Profile, per_m2: Floats, area: Floats, usable: Mask) 
     if len(column.counts) <= _MOST_LEVELS:
         own = _encoded(column, as_levels=True)[rows]
         for rents in (target, target * size):
-            ranges = np.array(
-                sorted((rents[values == v].min(), rents[values == v].max()) for v in np.unique(values))
-            )
+            ranges = np.array(sorted((rents[values == v].min(), rents[values == v].max()) for v in np.unique(values)))
             if (ranges[1:, 0] >= ranges[:-1, 1]).all():
                 return "restates the rent"
     else:
         own = np.column_stack([_scores(values), _scores(values / size)])
     by_area = np.vander(_scores(size), 4)
-    before, after = (
-        _unexplained(_scores(target), known) for known in (by_area, np.column_stack([by_area, own]))
-    )
+    before, after = (_unexplained(_scores(target), known) for known in (by_area, np.column_stack([by_area, own])))
     return "restates the rent" if after < before / 2 else None
 
 
@@ -201,11 +196,11 @@ def _unexplained(target: Floats, known: Floats) -> float:
 
 
 def _exclusive(flags: Sequence[Profile]) -> list[list[Profile]]:
-    """Groups of flags that are never set together, although chance alone would have done so five times."""
+    """Groups of flags that are never set together, although chance alone would have done so ten times."""
     apart = {
         frozenset((a.header, b.header))
         for a, b in combinations(flags, 2)
-        if not np.nansum(a.values * b.values) and a.answers.mean() * b.answers.sum() >= 5
+        if not np.nansum(a.values * b.values) and a.answers.mean() * b.answers.sum() >= 10
     }
     groups: list[list[Profile]] = []
     for flag in flags:
@@ -215,7 +210,5 @@ def _exclusive(flags: Sequence[Profile]) -> list[list[Profile]]:
         groups.append([flag])
     headers = [{flag.header for flag in group} for group in groups]
     return [
-        g
-        for g, own in zip(groups, headers, strict=True)
-        if len(g) > 1 and not any(own < other for other in headers)
+        g for g, own in zip(groups, headers, strict=True) if len(g) > 1 and not any(own < other for other in headers)
     ]

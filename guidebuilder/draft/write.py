@@ -34,9 +34,7 @@ def write_draft(
     cells = read_cells(read_file(survey, MAX_FILE_BYTES), Request(str(survey), stated, sheet))
     headers = [" ".join(header.split()) for header in cells.headers]
     uses = Counter(map(header_key, headers))
-    usable = [
-        i for i, header in enumerate(headers) if 0 < len(header) <= 200 and uses[header_key(header)] == 1
-    ]
+    usable = [i for i, header in enumerate(headers) if 0 < len(header) <= 200 and uses[header_key(header)] == 1]
     proposal = propose([profile(headers[index], cells.column(index)) for index in usable], rent, area)
     path = Path(os.path.relpath(survey, out.parent)).as_posix()
     with writing(out), out.open("x", encoding="utf-8") as file:
@@ -80,7 +78,7 @@ def _lines(proposal: Proposal, path: str, sheet: str | None, today: date) -> Ite
         yield f"missing = {_text(no_answers)}  # GUESS: these mean no answer"
     if weight:
         yield f"\n[weights]\ncolumn = {_text(_name(weight))}  # GUESS"
-    if special := [column for column in used if _name(column) != column.header or column.ticks]:
+    if special := [column for column in used if header_key(_name(column)) != header_key(column.header) or column.ticks]:
         yield "\n[columns]"
         for column in special:
             blank = ", blank = false }  # GUESS: an empty cell means no" if column.ticks else " }"
@@ -106,7 +104,5 @@ def _levels(column: Profile) -> Iterator[str]:
         pairs = [(f"{value:.0f}", f"{value:.0f}") for value in column.counts]
     else:
         listed = list(column.levels.items())
-        pairs = [
-            listed[int(value)] for value in sorted(column.counts, key=lambda value: -column.counts[value])
-        ]
+        pairs = [listed[int(value)] for value in sorted(column.counts, key=lambda value: -column.counts[value])]
     return (f"{_key(key)} = {_text(label)}" for key, label in pairs)

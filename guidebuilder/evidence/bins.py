@@ -22,6 +22,7 @@ def histogram(values: Floats, about: int = 30) -> tuple[Bin, ...]:
     magnitude = 10 ** np.floor(np.log10(rough))
     width = next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= rough)
     cell = np.floor(np.round(values / width, 6)).astype(np.intp)
+    cell = np.minimum(cell, max(int(np.ceil(np.round(values.max() / width, 6))) - 1, cell.min()))  # top edge included
     running = np.concatenate([[0], np.bincount(cell - cell.min()).cumsum()])
     cuts = [0]
     for edge in range(1, len(running) - 1):

@@ -79,9 +79,7 @@ def summarise_model(study: Study, flats: Flats, fit: Fit) -> ModelSummary:
         adjusted_r2=fit.adjusted_r2,
         rmse=root_mean_square(fit.residuals, fit.weights),
         loo_rmse=fit.loo_rmse,
-        rent_deviation=root_mean_square(
-            flats.rent - np.average(flats.rent, weights=fit.weights), fit.weights
-        ),
+        rent_deviation=root_mean_square(flats.rent - np.average(flats.rent, weights=fit.weights), fit.weights),
     )
 
 

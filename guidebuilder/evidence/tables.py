@@ -69,9 +69,7 @@ def _example(study: Study, sample: Sample, guide: Guide) -> dict[str, str]:
             answers[name] = str(round(middle)) if np.ptp(given) >= 2 else f"{middle:.4f}"
     # One more flag is set, so that the example shows a surcharge.
     rivals = {name for group in guide.exclusive for name in group}
-    unset = [
-        name for name, answer in answers.items() if guide.questions[name].kind == "flag" and answer == "no"
-    ]
+    unset = [name for name, answer in answers.items() if guide.questions[name].kind == "flag" and answer == "no"]
     if candidates := [name for name in unset if name not in rivals]:
         answers[max(candidates, key=lambda name: sample.flats[name].sum())] = "yes"
     return answers

@@ -72,8 +72,7 @@ def _unvaried(feature: Feature, flats: Flats) -> Iterator[str]:
     answers = flats[feature.name]
     if answers.min() == answers.max():
         yield (
-            f"The effect of {feature.name} is not identified: every flat gives the same answer. "
-            "Leave the feature out."
+            f"The effect of {feature.name} is not identified: every flat gives the same answer. Leave the feature out."
         )
 
 

@@ -43,9 +43,7 @@ class Inference:
         covariance = fit.inverse @ (score_variance + fit.scale * np.diag(fit.penalty)) @ fit.inverse
         plain = np.linalg.inv(fit.gram)
         unpenalised = fit.model.coefficients + plain @ (fit.penalty * fit.model.coefficients)
-        return cls(
-            fit.model, covariance, unpenalised, plain @ score_variance @ plain, fit.residual_df, significance
-        )
+        return cls(fit.model, covariance, unpenalised, plain @ score_variance @ plain, fit.residual_df, significance)
 
     @property
     def critical_value(self) -> float:

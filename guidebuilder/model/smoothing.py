@@ -37,7 +37,7 @@ class Criterion:
         inverse = np.linalg.inv(penalised)
         coefficients = inverse @ self.moments
         # The floor keeps a perfect fit from taking the logarithm of rounding error.
-        deviance = max(self.total_squares - coefficients @ self.moments, 1e-12 * self.total_squares, 1e-300)
+        deviance = max(self.total_squares - float(coefficients @ self.moments), 1e-12 * self.total_squares, 1e-300)
         pulls = penalties * coefficients
         roughness = pulls @ coefficients / deviance
         traces = penalties @ inverse.diagonal()

@@ -30,9 +30,7 @@ class Imprint:
     test_key: bool
 
 
-def render_documents(
-    study: Study, guide: Guide, results: Results, imprint: Imprint
-) -> Iterator[tuple[str, bytes]]:
+def render_documents(study: Study, guide: Guide, results: Results, imprint: Imprint) -> Iterator[tuple[str, bytes]]:
     from guidebuilder.report.figures import Figures
     from guidebuilder.report.pdf import to_pdf
 
@@ -44,9 +42,7 @@ def render_documents(
         )
 
 
-def render_html(
-    name: str, study: Study, guide: Guide, results: Results, imprint: Imprint, figures: Any
-) -> str:
+def render_html(name: str, study: Study, guide: Guide, results: Results, imprint: Imprint, figures: Any) -> str:
     environment = Environment(
         loader=PackageLoader("guidebuilder.templates", ""), autoescape=True, undefined=StrictUndefined
     )
@@ -56,7 +52,8 @@ def render_html(
 
     def sentence(key: str, **values: Any) -> Markup:
         """Our own wording is a template. Users' text only ever enters it as an escaped value."""
-        return Markup(template(reduce(getitem, key.split("."), words)).render(values))
+        text: Any = reduce(getitem, key.split("."), words)
+        return Markup(template(text).render(values))
 
     environment.globals |= {
         "t": sentence,

@@ -62,9 +62,7 @@ class Figures:
             top.grid()
             _bars(bottom, smooth.flats, GREY)
             bottom.set(yticks=[], ylabel=self._words["axes"]["flats"])
-            bottom.set_xlabel(
-                textwrap.shorten(question.label, 80) + f" in {question.unit}" * bool(question.unit)
-            )
+            bottom.set_xlabel(textwrap.shorten(question.label, 80) + f" in {question.unit}" * bool(question.unit))
             bottom.spines["left"].set_visible(False)
         return self._address
 
@@ -82,7 +80,9 @@ class Figures:
         span = self._guide.span
         with self._drawing(2.2) as (axes,):
             axes.axvspan(float(span.lower), float(span.upper), color=PALE, linewidth=0)
-            _bars(axes, self._results.tables.deviations, ACCENT)
+            _bars(axes, self._results.tables.deviations, GREY)
+            for end in (span.lower, span.upper):
+                axes.axvline(float(end), color=ACCENT, linewidth=1.2)
             axes.set(xlabel=self._words["axes"]["deviation"], yticks=[], ylabel=self._words["axes"]["flats"])
             axes.spines["left"].set_visible(False)
         return self._address

@@ -31,9 +31,7 @@ class Findings:
         advantage = 1 - scores[best].standard_risk / spline.standard_risk if best else 0.0
         return cls(
             insignificant=tuple(name for name, p in model.p_values.items() if p >= study.model.significance),
-            stiff_curves=tuple(
-                name for name, s in model.smooths.items() if s.max_edf > 2 and s.edf > 0.9 * s.max_edf
-            ),
+            stiff_curves=tuple(name for name, s in model.smooths.items() if s.max_edf > 2 and s.edf > 0.9 * s.max_edf),
             best_challenger=best,
             advantage=advantage,
             standing="beaten" if advantage > LEVEL_WITHIN else "level" if advantage > 0 else "best",

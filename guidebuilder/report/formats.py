@@ -22,17 +22,15 @@ class Formats:
         if value is None:
             return _NONE
         rounded = Decimal(str(value)).quantize(Decimal(10) ** -digits, ROUND_HALF_UP) + 0
-        return format_decimal(rounded, "#,##0" + "." * bool(digits) + "0" * digits, self.language).replace(
-            "-", "−"
-        )
+        return format_decimal(rounded, "#,##0" + "." * bool(digits) + "0" * digits, self.language).replace("-", "−")
 
     def signed(self, value: float | Decimal, digits: int = 2) -> str:
         text = self.number(value, digits)
-        return f"+{text}" if value > 0 and text.strip("0,.") else text
+        return f"+{text}" if float(value) > 0 and text.strip("0,.") else text
 
     def plain(self, value: float | Decimal) -> str:
         """As many decimals as it has, and no separator in a year."""
-        pattern = "0.######" if abs(value) < 10_000 else "#,##0.######"
+        pattern = "0.######" if abs(float(value)) < 10_000 else "#,##0.######"
         return format_decimal(Decimal(str(value)), pattern, self.language).replace("-", "−")
 
     def count(self, value: int | None) -> str:
@@ -49,6 +47,5 @@ class Formats:
 
     def filters(self) -> dict[str, Callable[..., Any]]:
         return {
-            name: getattr(self, name)
-            for name in ("number", "signed", "plain", "count", "percent", "p_value", "day")
+            name: getattr(self, name) for name in ("number", "signed", "plain", "count", "percent", "p_value", "day")
         }

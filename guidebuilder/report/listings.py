@@ -22,9 +22,7 @@ def sample_csv(study: Study, sample: Sample, fitted: Floats, printed: Floats) ->
     }
     for feature, answers in zip(flats.features, flats.answers, strict=True):
         levels = pa.array(feature.levels, pa.string())
-        columns[feature.name] = (
-            inert(levels).take(answers.astype(np.intp)) if levels else number_text(answers)
-        )
+        columns[feature.name] = inert(levels).take(answers.astype(np.intp)) if levels else number_text(answers)
     computed = {"rent_per_m2": flats.rent, "weight": flats.weights, "model": fitted, "printed": printed}
     columns |= {f".{name}": number_text(values.round(10)) for name, values in computed.items()}
     columns[".flagged"] = number_text(sample.flagged[sample.rows].astype(np.intp))
@@ -42,24 +40,16 @@ def exclusions_csv(study: Study, sample: Sample, original: Survey | None = None)
     columns = _origins(study, rows, original) | {
         "reason": inert(pa.array(reasons)).take(which),
         "provision": inert(pa.array([stage.provision for stage in sample.stages])).take(which),
-        "unanswered": _names_where(
-            {name: mask[rows] for name, mask in sorted(sample.unanswered.items())}, len(rows)
-        ),
+        "unanswered": _names_where({name: mask[rows] for name, mask in sorted(sample.unanswered.items())}, len(rows)),
     }
     return _for_excel(study, columns | _rents(sample, rows))
 
 
 def flagged_csv(study: Study, sample: Sample, original: Survey) -> bytes:
     rows, why = np.flatnonzero(sample.flagged), wording(study.guide.language)["flags"]
-    marks = {
-        why[kind]: mask[rows] for kind, mask in sample.judgement.unusual(sample.rent, study.outliers).items()
-    }
-    columns = (
-        _origins(study, rows, original) | {"reason": _names_where(marks, len(rows))} | _rents(sample, rows)
-    )
-    return _for_excel(
-        study, columns | {"influence": number_text(sample.judgement.influence[rows].round(3), ",")}
-    )
+    marks = {why[kind]: mask[rows] for kind, mask in sample.judgement.unusual(sample.rent, study.outliers).items()}
+    columns = _origins(study, rows, original) | {"reason": _names_where(marks, len(rows))} | _rents(sample, rows)
+    return _for_excel(study, columns | {"influence": number_text(sample.judgement.influence[rows].round(3), ",")})
 
 
 def pseudonyms_csv(study: Study, original: Survey) -> bytes:

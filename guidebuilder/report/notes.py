@@ -21,8 +21,4 @@ def environment() -> bytes:
 
 def archive_readme(guide: Guide) -> bytes:
     label = " (synthetische Daten, kein echter Mietspiegel)" * guide.synthetic
-    return (
-        resource("archive-readme.txt")
-        .format(title=f"{guide.municipality} {guide.reference_date}{label}")
-        .encode()
-    )
+    return resource("archive-readme.txt").format(title=f"{guide.municipality} {guide.reference_date}{label}").encode()

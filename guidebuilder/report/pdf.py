@@ -1,5 +1,6 @@
 """HTML to PDF/A, with no way to reach a file or the network."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,11 +28,11 @@ class _Resources(URLFetcher):  # type: ignore[misc]
     def fetch(self, url: str, headers: Any = None) -> Any:
         if url in self._images:
             return URLFetcherResponse(url, self._images[url], {"Content-Type": "image/svg+xml"})
-        return URLFetcherResponse(
-            url, {f"font:{name}": path for name, path in fonts.FILES.items()}[url].read_bytes()
-        )
+        return URLFetcherResponse(url, {f"font:{name}": path for name, path in fonts.FILES.items()}[url].read_bytes())
 
 
 def to_pdf(html: str, images: Mapping[str, bytes]) -> bytes:
+    # A line would otherwise break after the slash. The look-ahead leaves attribute values alone.
+    html = re.sub(r"€/m²(?![^<]*>)", '<span class="unit">€/m²</span>', html)
     document = weasyprint.HTML(string=html, url_fetcher=_Resources(images))
     return bytes(document.write_pdf(pdf_variant="pdf/a-2u", font_config=FontConfiguration()))

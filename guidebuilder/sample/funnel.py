@@ -76,9 +76,7 @@ def apply_rules(study: Study, survey: Survey, values: Values, problems: list[str
 def _apply_own_rules(kind: Kind, study: Study, values: Values, funnel: Funnel) -> None:
     for rule, node in zip(study.exclude, study.variables.rules, strict=True):
         if rule.kind == kind:
-            funnel.apply(
-                values.evaluate(node), _names(node), kind, rule.provision or law.CLEANING, rule.reason
-            )
+            funnel.apply(values.evaluate(node), _names(node), kind, rule.provision or law.CLEANING, rule.reason)
 
 
 def _names(node: Node) -> list[str]:

@@ -54,9 +54,7 @@ class Screening:
         rows = np.flatnonzero(sound & ~np.isnan(rent))
         if len(rows):
             median = float(np.median(rent[rows]))
-            yield from list(misread_rents(study, median)) or self.slips(
-                rent_slips(study, rent[rows], median), rows
-            )
+            yield from list(misread_rents(study, median)) or self.slips(rent_slips(study, rent[rows], median), rows)
 
     def slips(self, slip: Slip, rows: Indices) -> Iterator[str]:
         """`rows` are the survey's rows that the slip's values belong to."""
@@ -93,9 +91,7 @@ class Screening:
         yield from (Checked(name, role, values[name]) for name, role in roles.items())
         for name, feature in study.features.items():
             if feature.levels:
-                advice = (
-                    f"Correct it to {listing(feature.levels, last='or')}, add it to features.{name}.levels"
-                )
+                advice = f"Correct it to {listing(feature.levels, last='or')}, add it to features.{name}.levels"
                 yield Checked(name, "category", values.words(name), list(map(code, feature.levels)), advice)
         for section, groups in (("strata", study.weights.strata), ("margins", study.weights.margins)):
             for name, sizes in groups.items():
@@ -115,14 +111,10 @@ def rare_answers(flats: Flats) -> Iterator[str]:
             counts = {"a value other than the usual one": int((answers != usual).sum())}
         else:
             labels = [f"the level {quoted(level)}" for level in feature.levels] or ["no", "yes"]
-            counts = dict(
-                zip(labels, np.bincount(answers.astype(np.intp), minlength=len(labels)), strict=True)
-            )
+            counts = dict(zip(labels, np.bincount(answers.astype(np.intp), minlength=len(labels)), strict=True))
         for answer, count in counts.items():
             if count < least:
-                advice = (
-                    "Merge it with another level, or drop it" if feature.levels else "Leave the feature out"
-                )
+                advice = "Merge it with another level, or drop it" if feature.levels else "Leave the feature out"
                 yield (
                     f"The effect of {feature.name} is not identified well enough to publish: {count} flats in "
                     f"the sample answer with {answer}, and it needs at least {least}. {advice}."

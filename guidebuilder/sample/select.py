@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,9 +68,7 @@ def select_sample(study: Study, survey: Survey) -> Sample:
 
     margins = tuple(_margins(study, values, flats, rows))
     flats = replace(flats, weights=weigh(flats.weights, margins, study.weights.trim))
-    return Sample(
-        flats, rows, area[rows], margins, tuple(funnel.stages), values, rent, judgement, flagged, unanswered
-    )
+    return Sample(flats, rows, area[rows], margins, tuple(funnel.stages), values, rent, judgement, flagged, unanswered)
 
 
 def _by_row(values: Floats, rows: Indices, count: int) -> Floats:
@@ -97,9 +96,7 @@ def _flats(
 ) -> tuple[Indices, Flats]:
     rows = np.flatnonzero(funnel.remaining)
     if len(rows) < 2 * law.MIN_PUBLIC_FLATS:
-        losses = [
-            f"{len(s.rows)} as {s.reason or s.kind.replace('_', ' ')}" for s in funnel.stages if len(s.rows)
-        ]
+        losses = [f"{len(s.rows)} as {s.reason or s.kind.replace('_', ' ')}" for s in funnel.stages if len(s.rows)]
         raise GuidebuilderError(
             f"Only {len(rows)} of {len(rent)} rows are left, too few for a guide."
             + f" Excluded: {listing(losses)}." * bool(losses)
@@ -141,19 +138,17 @@ def _in_canonical_order(rows: Indices, columns: list[Floats]) -> Indices:
 
 def _group(words: pd.Categorical, codes: list[str]) -> Indices:
     position = {word: index for index, word in enumerate(codes)}
-    return np.array([*(position.get(word, -1) for word in words.categories), -1], dtype=np.intp)[words.codes]
+    return np.array([*(position.get(word, -1) for word in words.categories), -1], dtype=np.intp).take(words.codes)
 
 
 def _margins(study: Study, values: Values, flats: Flats, rows: Indices) -> Iterator[Margin]:
     for is_strata, groups in ((True, study.weights.strata), (False, study.weights.margins)):
         for name, sizes in groups.items():
             codes = group_codes(study, name, sizes)
-            words = values.words(name)[rows]
+            words: pd.Categorical[Any] = values.words(name)[rows]
             if name in study.features and study.features[name].impute:
                 keys = [code(level) for level in study.levels(name)]
-                words = pd.Categorical(
-                    [keys[int(a)] if keys else code(repr(a)) for a in flats[name].tolist()]
-                )
+                words = pd.Categorical([keys[int(a)] if keys else code(repr(a)) for a in flats[name].tolist()])
             if (group := _group(words, codes)).min() < 0:
                 raise GuidebuilderError(f"The imputed value of {name} is none of its groups under [weights].")
             levels = {code(key): label for key, label in study.levels(name).items()}

@@ -77,9 +77,7 @@ def summarise(study: Study, survey: Survey, sample: Sample) -> SampleSummary:
     responses = len(survey) - sum(len(stage.rows) for stage in sample.stages if stage.kind == "duplicate")
     contacted = study.survey.contacted
     if contacted and contacted < responses:
-        raise GuidebuilderError(
-            f"survey.contacted is {contacted}, but there are {responses} responses. Correct it."
-        )
+        raise GuidebuilderError(f"survey.contacted is {contacted}, but there are {responses} responses. Correct it.")
     gaps = np.zeros(len(flats.features), dtype=int) if flats.imputed is None else flats.imputed.sum(axis=1)
     return SampleSummary(
         n_read=len(survey),
@@ -98,13 +96,9 @@ def summarise(study: Study, survey: Survey, sample: Sample) -> SampleSummary:
         ),
         flagged=public_count(sample.flagged.sum()),
         unanswered={name: public_count(rows.sum()) for name, rows in sorted(sample.unanswered.items())},
-        imputed={
-            f.name: public_count(count) for f, count in zip(flats.features, gaps, strict=True) if f.impute
-        },
+        imputed={f.name: public_count(count) for f, count in zip(flats.features, gaps, strict=True) if f.impute},
         blanks={
-            name: public_count(rows[sample.rows].sum())
-            for name, rows in sorted(survey.blanks.items())
-            if rows.any()
+            name: public_count(rows[sample.rows].sum()) for name, rows in sorted(survey.blanks.items()) if rows.any()
         },
         weighted=bool(np.ptp(weights) > 1e-9),
         margins=tuple(_margin(margin, weights) for margin in sample.margins),

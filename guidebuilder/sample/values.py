@@ -45,7 +45,11 @@ def _calendar(days: Floats) -> Floats:
 
 
 def _round_half_up(values: Floats, digits: Floats) -> Floats:
-    return np.sign(values) * np.floor(np.round(np.abs(values) * 10**digits, 6) + 0.5) / 10**digits
+    return np.copysign(np.floor(np.round(np.abs(values) * 10**digits, 6) + 0.5) / 10**digits, values, dtype=np.float64)
+
+
+def _default(value: Floats, other: Floats) -> Floats:
+    return np.where(np.isnan(value), other, value)
 
 
 def _recode(subject: Floats, *pairs: Floats) -> Floats:
@@ -70,7 +74,7 @@ _OPERATIONS: dict[str, Callable[..., Floats]] = {
     "abs": np.abs,
     "at_least": _at_least,
     "count": lambda *flags: reduce(np.add, flags),
-    "default": lambda value, other: np.where(np.isnan(value), other, value),
+    "default": _default,
     "floor": np.floor,
     "max": lambda *values: reduce(np.maximum, values),
     "min": lambda *values: reduce(np.minimum, values),
@@ -121,9 +125,7 @@ class Values:
     def words(self, name: str) -> pd.Categorical:
         """A variable as text, by its codes."""
         values = self[name] if self._study.variables.types[name] == "text" else self._as_text(self[name])
-        return pd.Categorical.from_codes(
-            _positions(values), categories=pd.Index(list(self._positions), dtype=object)
-        )
+        return pd.Categorical.from_codes(_positions(values), categories=pd.Index(list(self._positions), dtype=object))
 
     def unknown_sources(self, lacking: Mapping[str, Mask]) -> Iterator[tuple[str, Mask]]:
         """Trace variables that rows lack back to the columns in which they gave no answer."""

@@ -28,14 +28,10 @@ def require_free(folder: Path, replace: bool) -> None:
         if path.name not in _OURS[part.name]
     ]
     if foreign:
-        raise GuidebuilderError(
-            f"{listing(foreign)}: not part of a build, and would be lost. Move it away first."
-        )
+        raise GuidebuilderError(f"{listing(foreign)}: not part of a build, and would be lost. Move it away first.")
 
 
-def publish(
-    folder: Path, public: Mapping[str, bytes], restricted: Mapping[str, bytes], replace: bool
-) -> None:
+def publish(folder: Path, public: Mapping[str, bytes], restricted: Mapping[str, bytes], replace: bool) -> None:
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         staging = Path(tempfile.mkdtemp(prefix=".building-", dir=folder))
@@ -59,9 +55,7 @@ def _write(folder: Path, files: Mapping[str, bytes], mode: int) -> None:
 
 def _move_in(staging: Path, folder: Path, replace: bool) -> None:
     """The public files leave first and arrive last, so they never stand without their own archive."""
-    moves = [
-        (folder / part, staging / f"earlier-{part}") for part in _OURS if replace and (folder / part).exists()
-    ]
+    moves = [(folder / part, staging / f"earlier-{part}") for part in _OURS if replace and (folder / part).exists()]
     moves += [(staging / part, folder / part) for part in reversed(_OURS)]
     done: list[tuple[Path, Path]] = []
     try:

@@ -35,9 +35,7 @@ class SigningKey:
         content = read_file(path, _MAX_BYTES)
         passphrase = os.environ.get(PASSPHRASE_VARIABLE) if passphrase is None else passphrase
         try:
-            private, certificate, chain = pkcs12.load_key_and_certificates(
-                content, (passphrase or "").encode() or None
-            )
+            private, certificate, chain = pkcs12.load_key_and_certificates(content, (passphrase or "").encode() or None)
         except ValueError:
             raise PassphraseError(
                 f"{path}: the passphrase is wrong or missing, or this is not a PKCS#12 file (.p12, .pfx). "
@@ -45,12 +43,7 @@ class SigningKey:
             ) from None
         if not isinstance(private, rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey) or certificate is None:
             raise GuidebuilderError(f"{path}: must hold an RSA or elliptic-curve key and its certificate.")
-        refuse(
-            [
-                f"{path}: {fault}. Use another key."
-                for fault in unfit_for_signing(certificate, datetime.now(UTC))
-            ]
-        )
+        refuse([f"{path}: {fault}. Use another key." for fault in unfit_for_signing(certificate, datetime.now(UTC))])
         return cls(private, certificate, tuple(chain))
 
     @classmethod
@@ -110,6 +103,4 @@ def load_certificates(path: Path) -> list[x509.Certificate]:
             return x509.load_pem_x509_certificates(content)
         return [x509.load_der_x509_certificate(content)]
     except ValueError:
-        raise GuidebuilderError(
-            f"{path}: is not a certificate (.pem or .cer). Ask the office for it."
-        ) from None
+        raise GuidebuilderError(f"{path}: is not a certificate (.pem or .cer). Ask the office for it.") from None

@@ -42,11 +42,9 @@ class Signatures:
 
 def sign_pdf(pdf: bytes, key: SigningKey) -> bytes:
     private = key.private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
-    signer = signers.SimpleSigner(
-        _asn1(key.certificate),
-        asn1_keys.PrivateKeyInfo.load(private),
-        SimpleCertificateStore.from_certs(map(_asn1, key.chain)),
-    )
+    chain = SimpleCertificateStore()  # type: ignore[no-untyped-call]
+    chain.register_multiple(map(_asn1, key.chain))
+    signer = signers.SimpleSigner(_asn1(key.certificate), asn1_keys.PrivateKeyInfo.load(private), chain)
     metadata = signers.PdfSignatureMetadata(field_name="Signatur", subfilter=SigSeedSubFilter.PADES)
     signed = signers.sign_pdf(IncrementalPdfFileWriter(io.BytesIO(pdf)), metadata, signer)
     return bytes(signed.getvalue())

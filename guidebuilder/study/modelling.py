@@ -74,7 +74,7 @@ def _trim(value: Any) -> str:
 
 class TableSettings(Record):
     columns: Name | None = None
-    span_trim: Annotated[str, BeforeValidator(_trim)] = str(law.SPAN_TRIM.value[1])
+    span_trim: Annotated[str, BeforeValidator(_trim, str | float)] = str(law.SPAN_TRIM.value[1])
 
 
 class BenchmarkSettings(Record):

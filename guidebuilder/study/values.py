@@ -13,8 +13,9 @@ def _printable(text: str) -> str:
     return text
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+def _one_or_more(item: Any) -> BeforeValidator:
+    """A single value may stand for a list of one."""
+    return BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value], item | list[item])
 
 
 def _as_text(value: Any) -> Any:
@@ -33,13 +34,12 @@ _Trimmed = StringConstraints(strip_whitespace=True, min_length=1, max_length=200
 Name = Annotated[str, _Trimmed, AfterValidator(_printable)]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000), AfterValidator(_printable)]
 Reason = Annotated[Prose, Field(min_length=1)]
-Code = Annotated[Name, BeforeValidator(_as_text)]
+Code = Annotated[Name, BeforeValidator(_as_text, str | float)]
 Day = Annotated[date, Field(ge=date(1950, 1, 1), lt=date(2200, 1, 1)), BeforeValidator(_as_date)]
 Positive = Annotated[float, Strict(), Field(gt=0)]
 Count = Annotated[int, Strict(), Field(gt=0)]
 
-# A single value may stand for a list of one.
-Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
-Codes = Annotated[tuple[Code, ...], BeforeValidator(_as_list)]
-Counts = Annotated[tuple[Count, ...], BeforeValidator(_as_list)]
-Paths = Annotated[tuple[Reason, ...], BeforeValidator(_as_list), Field(min_length=1, max_length=100)]
+Names = Annotated[tuple[Name, ...], _one_or_more(str)]
+Codes = Annotated[tuple[Code, ...], _one_or_more(str | float)]
+Counts = Annotated[tuple[Count, ...], _one_or_more(int)]
+Paths = Annotated[tuple[Reason, ...], Field(min_length=1, max_length=100), _one_or_more(str)]

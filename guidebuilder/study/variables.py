@@ -135,11 +135,7 @@ def _misfit_blanks(study: "Study", types: Mapping[str, Type]) -> Iterator[str]:
     }
     for name, column in study.columns.items():
         allowed = fitting.get(types.get(name, "key"))
-        if (
-            column.blank is not None
-            and allowed is not None
-            and not {column.blank, type(column.blank)} & {*allowed}
-        ):
+        if column.blank is not None and allowed is not None and not {column.blank, type(column.blank)} & {*allowed}:
             yield (
                 f"columns.{name}.blank does not fit a {types[name]} column. "
                 "A flag takes true or false, a number a number, and a category one of its levels."

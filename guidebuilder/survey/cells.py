@@ -1,5 +1,6 @@
 """A table as its file holds it: every cell is text, and nothing is interpreted yet."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -78,7 +79,8 @@ def unwrapped(text: pa.Array) -> pa.Array:
 
 
 def header_key(header: str) -> str:
-    return fold(header.strip().strip("\"'"))
+    """Programs differ in how they join words: Gäste-WC, gäste_wc and Gäste.WC are one header."""
+    return fold(re.sub(r"[-_.]", " ", header.strip().strip("\"'")))
 
 
 def filled_rows(columns: Sequence[pa.Array], count: int) -> Mask:

@@ -43,9 +43,7 @@ def _read_labelled(read: Callable[..., Any], content: bytes, request: Request) -
         values = frame[name]
         declared = values.isin(meta.missing_user_values.get(name, ()))
         for limits in meta.missing_ranges.get(name, ()):
-            declared |= (
-                values.dropna().between(limits["lo"], limits["hi"]).reindex(values.index, fill_value=False)
-            )
+            declared |= values.dropna().between(limits["lo"], limits["hi"]).reindex(values.index, fill_value=False)
         values = values.mask(declared).infer_objects()
         if meta.readstat_variable_types[name] == "float" and values.dtype == np.float64:
             values = values.astype(np.float32)  # so that 65.1 is not read as 65.0999985
@@ -93,9 +91,7 @@ def read_r(content: bytes, request: Request) -> Cells:
     if len(chosen) != 1:
         held = f" ({listing(frames)}). Name one as `sheet` beside `file` in the study" if frames else ""
         raise request.refusal(f"holds {len(frames)} data frames{held}.")
-    columns = [
-        value if isinstance(value, Column) else _column(_r_vector(value)) for value in chosen[0].values()
-    ]
+    columns = [value if isinstance(value, Column) else _column(_r_vector(value)) for value in chosen[0].values()]
     count = len(columns[0].text) if columns else 0
     request.require_size(count, len(columns))
     return Cells([str(name) for name in chosen[0]], np.arange(count) + 1, columns.__getitem__)
@@ -116,9 +112,7 @@ def _r_times(seconds: Any, attributes: Mapping[str, Any]) -> Any:
 
 def _r_labelled(values: Any, attributes: Mapping[str, Any]) -> Column:
     labels = attributes.get("labels")
-    names = (
-        {} if labels is None else dict(zip(labels.values, labels.coords[labels.dims[0]].values, strict=True))
-    )
+    names = {} if labels is None else dict(zip(labels.values, labels.coords[labels.dims[0]].values, strict=True))
     answers = _r_vector(values).to_pandas()
     declared = answers.isin(list(attributes.get("na_values", ())))
     if "na_range" in attributes:
@@ -131,9 +125,7 @@ def _require_unpacked(size: int, request: Request) -> None:
         raise request.refusal(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB.")
 
 
-def _column(
-    values: pa.Array, labels: Mapping[Any, Any] | None = None, declared: Mask | None = None
-) -> Column:
+def _column(values: pa.Array, labels: Mapping[Any, Any] | None = None, declared: Mask | None = None) -> Column:
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     kind = values.type

@@ -41,9 +41,7 @@ def parse_dates(
         order = "month-first" if month_first and not day_first else "day-first"
         if not day_first and not month_first:
             advice = f'Set {setting}.date_order = "day-first" or "month-first".'
-            faults.append(
-                Fault(readable[0] & (both[0] != both[1]), "can be read as day/month or month/day", advice)
-            )
+            faults.append(Fault(readable[0] & (both[0] != both[1]), "can be read as day/month or month/day", advice))
     days = both[int(order == "month-first")]
     faults.append(Fault(answered & np.isnan(days), "is not a date such as 31.05.2026 or 2026-05-31", ""))
     return days, faults

@@ -76,9 +76,7 @@ def _top_rows(text: str, delimiter: str, request: Request) -> tuple[list[list[st
             rows.append(row)
             ends.append(stream.tell())
     except csv.Error:
-        raise request.refusal(
-            f"row {len(rows) + 1} has a quotation mark that is not closed, or a huge cell."
-        ) from None
+        raise request.refusal(f"row {len(rows) + 1} has a quotation mark that is not closed, or a huge cell.") from None
     return rows, ends
 
 
@@ -107,9 +105,7 @@ def _refuse_swallowed_rows(body: str, delimiter: str, width: int, first: int, re
     number = first
     try:
         for row in csv.reader(io.StringIO(body, newline=""), delimiter=delimiter):
-            inner_lines = (
-                line for cell in row if "\n" in cell or "\r" in cell for line in cell.splitlines()[1:]
-            )
+            inner_lines = (line for cell in row if "\n" in cell or "\r" in cell for line in cell.splitlines()[1:])
             if any(line.count(delimiter) >= width - 1 for line in inner_lines):
                 break
             number += 1

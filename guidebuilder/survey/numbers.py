@@ -51,10 +51,7 @@ def _without_units(words: Words, answered: Mask, unit: str) -> tuple[pa.Array, l
     patterns = dict(spelling.UNITS)
     if unit and unit not in patterns:
         patterns[unit] = re.escape(spelling.fold(unit))
-    found = {
-        name: lettered & matching(text, f"(?:{p})[^/]*[0-9–-]|.*[0-9–-] ?(?:{p})")
-        for name, p in patterns.items()
-    }
+    found = {name: lettered & matching(text, f"(?:{p})[^/]*[0-9–-]|.*[0-9–-] ?(?:{p})") for name, p in patterns.items()}
     usual = unit or max(found, key=lambda name: int(found[name].sum()))
     # A rent per m² is often typed with a plain euro sign.
     allowed = {usual, "€"} if usual == "€/m²" else {usual}

@@ -77,9 +77,7 @@ def parse_flags(
 ) -> tuple[Floats, list[Fault]]:
     values = np.full(len(words), np.nan)
     # Later readings win: a value label beats its code (1 = nein), and the study beats both.
-    labelled = {
-        value: FLAG_WORDS[code(label)] for value, label in words.labels.items() if code(label) in FLAG_WORDS
-    }
+    labelled = {value: FLAG_WORDS[code(label)] for value, label in words.labels.items() if code(label) in FLAG_WORDS}
     stated = dict.fromkeys(settings.yes, True) | dict.fromkeys(settings.no, False)
     for meanings in (FLAG_WORDS, labelled, stated):
         for answer in (False, True):
@@ -87,16 +85,12 @@ def parse_flags(
     advice = f"Write ja or nein, or list the column's own words as {setting}.yes and {setting}.no."
     faults = [Fault(answered & np.isnan(values), "is neither yes nor no", advice)]
     if blank.any() and settings.blank is None and set(values[answered]) == {1}:
-        advice = (
-            f"If an empty cell means no, set {setting}.blank = false. If it is no answer, write NA there."
-        )
+        advice = f"If an empty cell means no, set {setting}.blank = false. If it is no answer, write NA there."
         faults.append(Fault(None, "has only ticks and empty cells", advice))
     return values, faults
 
 
-def _parse_text(
-    words: Words, levels: dict[str, str], mentioned: Collection[str]
-) -> tuple[pa.Array, list[Fault]]:
+def _parse_text(words: Words, levels: dict[str, str], mentioned: Collection[str]) -> tuple[pa.Array, list[Fault]]:
     """Where a file has both a code and a label, take the one that the study speaks of."""
     if not words.labels and not levels:
         return words.codes, []

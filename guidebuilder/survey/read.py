@@ -63,12 +63,8 @@ def read_survey(study: Study, load: Load) -> Survey:
     return Survey(
         numbers=numbers,
         texts=texts,
-        blanks={
-            name: np.concatenate([part.columns[name].blank for part in parts]) for name in variables.columns
-        },
-        spellings={
-            name: pa.concat_arrays([part.spellings[name] for part in parts]) for name in study.survey.keys
-        },
+        blanks={name: np.concatenate([part.columns[name].blank for part in parts]) for name in variables.columns},
+        spellings={name: pa.concat_arrays([part.spellings[name] for part in parts]) for name in study.survey.keys},
         side_tables=side_tables,
         decided=tuple(_decided_rows(study, identifiers, file_of, row_of, faults)),
         files=study.survey.file,
@@ -81,9 +77,7 @@ def read_survey(study: Study, load: Load) -> Survey:
 def _read_part(position: int, study: Study, mentions: dict[str, set[str]], load: Load) -> _Part:
     file, used = study.survey.file[position], study.variables.columns
     settings = {name: study.columns.get(name, ColumnSettings()) for name in (*used, *study.columns)}
-    headers = {
-        name: column.header or (name,) for name, column in settings.items() if name not in study.lookups
-    }
+    headers = {name: column.header or (name,) for name, column in settings.items() if name not in study.lookups}
     wanted = {header_key(header) for options in headers.values() for header in options}
     cells = read_cells(load(file), Request(file, wanted, study.survey.sheet, study.survey.delimiter))
     problems: list[str] = []
@@ -115,9 +109,7 @@ def _find(options: Sequence[str], cells: Cells, file: str, optional: bool = Fals
         found = [index for index in found if cells.headers[index].strip() in options] or found
     if len(found) > 1:
         positions = listing(index + 1 for index in found)
-        raise GuidebuilderError(
-            f"{file}: columns {positions} are all {quoted(options[0])}. Rename all but one."
-        )
+        raise GuidebuilderError(f"{file}: columns {positions} are all {quoted(options[0])}. Rename all but one.")
     if not found and not optional:
         hint = suggestion(options[0], filter(None, map(str.strip, cells.headers)))
         if len(cells.headers) == 1:
@@ -131,8 +123,7 @@ def _read_side_table(name: str, study: Study, mentioned: Collection[str], load: 
     request = Request(lookup.file, {header_key(lookup.key), header_key(lookup.value)}, lookup.sheet)
     cells = read_cells(load(lookup.file), request)
     key_words, value_words = (
-        Words.of(cells.column(_find([header], cells, lookup.file) or 0))
-        for header in (lookup.key, lookup.value)
+        Words.of(cells.column(_find([header], cells, lookup.file) or 0)) for header in (lookup.key, lookup.value)
     )
 
     def parsed(words: Words, place: Place) -> list[float | str | None]:

@@ -27,9 +27,7 @@ class Checked:
     advice: str = ""
 
 
-def violations(
-    checked: Sequence[Checked], rows: Indices, survey: Survey
-) -> Iterator[tuple[Indices, str, str]]:
+def violations(checked: Sequence[Checked], rows: Indices, survey: Survey) -> Iterator[tuple[Indices, str, str]]:
     """The rows that break each rule, a statement of the problem, and any advice particular to it."""
     rules = tomllib.loads((files("guidebuilder.schemas") / "survey.toml").read_text(encoding="utf-8"))
     columns = {

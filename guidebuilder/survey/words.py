@@ -49,13 +49,9 @@ class Words:
     @cached_property
     def codes(self) -> pa.Array:
         """`spelling.code` of each word, called only where lower case is not the whole of it."""
-        plain = matching(self.text, r"[!-~]*(?: [!-~€]+)*") & ~matching(
-            self.text, r"-?0[0-9]+|-?[0-9]+[.,]0+"
-        )
+        plain = matching(self.text, r"[!-~]*(?: [!-~€]+)*") & ~matching(self.text, r"-?0[0-9]+|-?[0-9]+[.,]0+")
         others = [code(word) for word in self.text.filter(~plain).to_pylist()]
-        return pc.replace_with_mask(
-            pc.ascii_lower(self.text), pa.array(~plain), pa.array(others, pa.string())
-        )
+        return pc.replace_with_mask(pc.ascii_lower(self.text), pa.array(~plain), pa.array(others, pa.string()))
 
     def among(self, spellings: Collection[str]) -> Mask:
         """Words that are one of `spellings`, or have one as their value label."""

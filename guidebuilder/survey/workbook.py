@@ -26,9 +26,7 @@ def read_workbook(content: bytes, request: Request) -> Cells:
     header_row = request.header_row(grid)
     rows = [row for row in range(header_row + 1, len(grid)) if any(str(cell).strip() for cell in grid[row])]
     headers = [_text(cell) for cell in grid[header_row]]
-    return Cells(
-        headers, np.array(rows, dtype=np.intp) + 1, lambda index: _column([grid[row][index] for row in rows])
-    )
+    return Cells(headers, np.array(rows, dtype=np.intp) + 1, lambda index: _column([grid[row][index] for row in rows]))
 
 
 def _survey_sheet(workbook: CalamineWorkbook, request: Request) -> CalamineSheet:

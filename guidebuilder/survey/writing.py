@@ -24,9 +24,7 @@ def number_text(values: Floats | Indices, decimal: str = ".") -> pa.Array:
 
 
 def date_text(days: Floats) -> pa.Array:
-    return pc.cast(
-        pa.array(np.nan_to_num(days).astype(np.int32), pa.date32(), mask=np.isnan(days)), pa.string()
-    )
+    return pc.cast(pa.array(np.nan_to_num(days).astype(np.int32), pa.date32(), mask=np.isnan(days)), pa.string())
 
 
 def csv_bytes(columns: Mapping[str, pa.Array], delimiter: str = ",") -> bytes:

@@ -53,7 +53,8 @@ def _step(answers: Floats, whole: bool) -> Decimal:
 
 
 def _best_cuts(cost: Floats, most: int) -> list[int]:
-    best, previous = cost[0], []
+    best = cost[0]
+    previous: list[Indices] = []
     while len(previous) + 1 < most and best[-1] > CLOSE_ENOUGH**2:
         # Rounding settles ties, such as those along a straight line, alike on every machine.
         extended = np.round(best[:, None] + cost, 12)
@@ -81,9 +82,7 @@ def stated_classes(name: str, edges: tuple[float, ...], answers: Floats, whole: 
     classes = Classes(feature=name, starts=tuple(starts), end=end)
     counts = np.bincount(class_of(classes, answers), minlength=len(starts))
     thin = [start for start, count in zip(starts, counts, strict=True) if count < law.MIN_PUBLIC_FLATS]
-    advice = (
-        f"fewer than {law.MIN_PUBLIC_FLATS} flats in the class from {listing(thin)}. Join it to a neighbour."
-    )
+    advice = f"fewer than {law.MIN_PUBLIC_FLATS} flats in the class from {listing(thin)}. Join it to a neighbour."
     refuse([f"{setting} leave {advice}"] if thin else [])
     return classes
 
@@ -91,6 +90,4 @@ def stated_classes(name: str, edges: tuple[float, ...], answers: Floats, whole: 
 def class_of(classes: Classes, answers: Floats) -> Indices:
     """Each flat's class, by the guide's own rule."""
     distinct, which = np.unique(answers, return_inverse=True)
-    return np.array([classes.index(Decimal(repr(value))) for value in distinct.tolist()], dtype=np.intp)[
-        which
-    ]
+    return np.array([classes.index(Decimal(repr(value))) for value in distinct.tolist()], dtype=np.intp)[which]

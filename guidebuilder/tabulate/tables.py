@@ -43,9 +43,7 @@ def tabulate(study: Study, sample: Sample, model: Model) -> Guide:
         amounts[name] = np.bincount(member, weights * curve(answers)) / np.bincount(member, weights)
 
     cells = (
-        level + np.add.outer(amounts[in_base[0]], amounts[in_base[1]])
-        if in_base[1:]
-        else level + amounts[in_base[0]]
+        level + np.add.outer(amounts[in_base[0]], amounts[in_base[1]]) if in_base[1:] else level + amounts[in_base[0]]
     )
     base = _table([axes[name] for name in in_base], cells)
     surcharges = tuple(_table([axes[name]], amounts[name]) for name in questions if name not in in_base)

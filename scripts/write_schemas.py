@@ -1,0 +1,22 @@
+"""Writes the JSON Schemas in schemas/ from the types that read and write the files."""
+
+import json
+from pathlib import Path
+
+from guidebuilder.evidence.results import Results
+from guidebuilder.guide import Guide
+from guidebuilder.study import Study
+
+FOLDER = Path(__file__).parent.parent / "schemas"
+
+
+def schemas() -> dict[str, str]:
+    return {
+        f"{record.__name__.lower()}.schema.json": json.dumps(record.model_json_schema(), indent=1) + "\n"
+        for record in (Study, Guide, Results)
+    }
+
+
+if __name__ == "__main__":
+    for name, text in schemas().items():
+        (FOLDER / name).write_text(text, encoding="utf-8")
