@@ -1,0 +1,35 @@
+import sys
+from types import SimpleNamespace
+
+import pytest
+from support import town, write_study
+
+import guidebuilder
+from guidebuilder.cli import main
+from guidebuilder.seal.keys import SigningKey
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """The command line, in this process. An exception other than an exit fails the test."""
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["guidebuilder", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stopped.value.code, out=out, err=err)
+
+    return command
+
+
+@pytest.fixture(scope="session")
+def signed(tmp_path_factory):
+    """A small signed build."""
+    folder = tmp_path_factory.mktemp("signed")
+    flats = town()
+    flats.loc[:6, "bath"] = None
+    key = SigningKey.throwaway("Teststadt")
+    (folder / "office.pem").write_bytes(key.certificate_pem)
+    built = guidebuilder.build(write_study(folder, flats), folder / "out", key)
+    return SimpleNamespace(built=built, key=key, certificate=folder / "office.pem", folder=folder)

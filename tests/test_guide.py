@@ -1,0 +1,166 @@
+"""Pricing by hand calculation, and the tables against brute force."""
+
+import json
+from decimal import Decimal
+from itertools import combinations
+
+import numpy as np
+import pytest
+from support import FEATURES, SHARED, needs_shared, refusal, stages_of, town
+
+from guidebuilder import Guide, GuidebuilderError
+from guidebuilder.pipeline.stages import Stages
+from guidebuilder.tabulate.classes import choose_classes, class_of
+from guidebuilder.tabulate.spans import trimmed_ends
+
+GUIDE = {
+    "format": 1,
+    "municipality": "Teststadt",
+    "reference_date": "2026-05-01",
+    "language": "de",
+    "synthetic": True,
+    "form": "additive",
+    "area": "area",
+    "questions": {
+        "area": {"kind": "number", "label": "Wohnfläche", "unit": "m²"},
+        "year": {"kind": "year", "label": "Baujahr"},
+        "zone": {"kind": "category", "label": "Lage", "levels": {"1": "mittel", "2": "gut"}},
+        "stove": {"kind": "flag", "label": "Ofen"},
+        "floor": {"kind": "flag", "label": "Fußbodenheizung"},
+    },
+    "exclusive": [["stove", "floor"]],
+    "base": {
+        "axes": [
+            {"feature": "area", "starts": [20, 50], "end": 120},
+            {"feature": "year", "starts": [1900, 1970], "end": 2020},
+        ],
+        "values": [[9.10, 10.20], [3.00, 8.35]],
+    },
+    "surcharges": [
+        {"axes": [{"feature": "zone", "answers": ["1", "2"]}], "values": [[0, 0.7]]},
+        {"axes": [{"feature": "stove", "answers": ["no", "yes"]}], "values": [[0, -1.9]]},
+        {"axes": [{"feature": "floor", "answers": ["no", "yes"]}], "values": [[0, 0.4]]},
+    ],
+    "span": {"unit": "euro", "trim": "1/6", "lower": {"values": [[-1.1]]}, "upper": {"values": [[1.25]]}},
+}
+FLAT = {"area": "50,5", "year": 1970, "zone": "GUT", "stove": "nein", "floor": True}
+
+
+def guide(**changes):
+    return Guide.from_json(json.dumps(GUIDE | changes).encode(), "guide.json")
+
+
+def test_a_flat_is_priced_as_by_hand_with_a_half_cent_rounded_up():
+    result = guide().assess(FLAT)
+    assert [str(step.amount) for step in result.steps] == ["8.35", "0.70", "0.00", "0.40"]
+    assert [str(value) for value in (result.rent_per_m2, result.lower, result.upper)] == ["9.45", "8.35", "10.70"]
+    assert result.monthly_rent == Decimal("477.23")  # 9.45 × 50.5 = 477.225
+
+
+@pytest.mark.parametrize(
+    ("area", "year", "base"),
+    [(20, 1900, "9.10"), (49.99, 1969, "9.10"), (49.99, 1970, "10.20"), (50, 1969, "3.00"), (120, 2020, "8.35")],
+)
+def test_class_edges(area, year, base):
+    assert str(guide().assess(FLAT, area=area, year=year).steps[0].amount) == base
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"area": 19.99}, "outside the tables"),
+        ({"area": 120.01}, "outside the tables"),
+        ({"year": 2021}, "outside the tables"),
+        ({"area": "nan"}, "not an answer"),
+        ({"area": float("inf")}, "not an answer"),
+        ({"area": "50.500"}, "can mean"),
+        ({"zone": 3}, r"Give 1 \(mittel\) or 2 \(gut\)"),
+        ({"stove": 1}, "stove and floor exclude each other"),
+        ({"stove": 2}, "not an answer"),
+        ({"floor": None}, "floor .* is missing"),
+        ({"flor": 1}, 'Did you mean "floor"'),
+        ({"year": 1950, "zone": 1, "stove": 1, "floor": 0}, "no usable rent"),  # 3.00 − 1.90 − 1.10 = 0
+    ],
+)
+def test_refusals(change, message):
+    with pytest.raises(GuidebuilderError, match=message):
+        guide().assess(FLAT | change)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"format": 2},
+        {"base": GUIDE["base"] | {"values": [[1, 2]]}},
+        {"base": GUIDE["base"] | {"values": [[1, 2], [3, 4.005]]}},
+        {"surcharges": [{"axes": [{"feature": "zone", "answers": ["1"]}], "values": [[0]]}]},
+        {"exclusive": [["zone", "stove"]]},
+    ],
+)
+def test_an_inconsistent_guide_does_not_load(change):
+    with pytest.raises(GuidebuilderError):
+        guide(**change)
+
+
+def test_span_cuts_a_sixth_of_the_weight_at_each_end():
+    deviations = np.array([-5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6.0])
+    assert trimmed_ends(deviations, np.ones(12), "1/6") == (-3, 4)
+    assert trimmed_ends(deviations, np.ones(12), "1/8") == (-4, 5)
+    assert trimmed_ends(deviations, np.array([7.0] + [1] * 11), "1/6") == (-5, 3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_classes_are_as_good_as_exhaustive_search(seed):
+    heights = np.random.default_rng(seed).normal(size=12)
+    answers, weights = np.repeat(np.arange(12.0), 5), np.ones(60)
+
+    def error(member):
+        means = np.bincount(member, heights.repeat(5)) / np.bincount(member)
+        return np.square(heights.repeat(5) - means[member]).sum()
+
+    classes = choose_classes("x", answers, weights, lambda x: heights[x.astype(int)], 4, whole=True)
+    best = min(error(np.searchsorted(cuts, answers, side="right")) for cuts in combinations(range(1, 12), 3))
+    assert error(class_of(classes, answers)) == pytest.approx(best)
+
+
+def assess_each(stages):
+    flats, questions = stages.sample.flats, stages.guide.questions
+    for column in flats.answers.T:
+        answers = {
+            f.name: f.levels[int(value)] if f.levels else value for f, value in zip(flats.features, column, strict=True)
+        }
+        yield float(stages.guide.assess({name: answers[name] for name in questions}).rent_per_m2)
+
+
+@needs_shared
+@pytest.mark.parametrize("year", [1999, 2003])
+def test_printed_rents_follow_the_model_on_munich(year):
+    stages = Stages.from_files(SHARED / f"munich-{year}.toml")
+    printed = np.array(list(assess_each(stages)))
+    differences = printed - stages.fit.fitted
+    assert abs(differences.mean()) <= 0.01
+    assert np.sqrt(np.square(differences).mean()) <= 0.08
+    rows, columns = stages.guide.base.axes
+    assert (len(rows) <= 40, len(columns) <= 10) == (True, True)
+    assert all(edge == int(edge) for edge in (*rows.starts, rows.end, *columns.starts, columns.end))
+    assert (printed == stages.printed).all()
+
+
+def test_further_numbers_become_surcharge_tables(tmp_path):
+    flats = town(600, noise=0.3).assign(distance=np.random.default_rng(1).uniform(0.2, 9, 600).round(2))
+    flats["rent"] -= 0.2 * flats.distance
+    stages = stages_of(tmp_path, flats, features={"distance": {"kind": "linear", "unit": "km"}})
+    flat = {"area": 60, "year": 1980, "location": 1, "bath": 0, "balcony": 0}
+    near, far = (stages.guide.assess(flat, distance=distance).rent_per_m2 for distance in (1, 8))
+    assert float(near - far) == pytest.approx(1.4, abs=0.15)
+    assert list(assess_each(stages)) == stages.printed.tolist()
+
+
+def test_the_study_can_set_classes_that_cover_the_sample(tmp_path):
+    def with_classes(*edges):
+        return {"area": FEATURES["area"] | {"classes": list(edges)}}
+
+    rows = stages_of(tmp_path, town(), features=with_classes(20, 50, 90, 140)).guide.base.axes[0]
+    assert (rows.starts, rows.end) == ((20, 50, 90), 140)
+    assert "Widen them" in refusal(tmp_path, features=with_classes(30, 50, 140))
+    assert "fewer than 5 flats in the class from 10" in refusal(tmp_path, features=with_classes(10, 20, 140))
