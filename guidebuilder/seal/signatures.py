@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from asn1crypto import cms as asn1_cms
 from asn1crypto import keys as asn1_keys
 from asn1crypto import parser as asn1_parser
 from asn1crypto import x509 as asn1_x509
 from cryptography import x509
+from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.pdf_utils.reader import PdfFileReader
@@ -74,22 +76,53 @@ def _inspect(pdf: bytes, trusted: Sequence[x509.Certificate]) -> Signatures:
         names.append(signer_name(certificate))
         if not status.intact:
             broken.append("it was changed after signing")
-        elif not status.valid or _padding_changed(signature, pdf):
+        elif not status.valid or _envelope_changed(signature, pdf):
             broken.append("its signature was changed or does not match the signer's key")
         elif status.coverage != SignatureCoverageLevel.ENTIRE_FILE:
             broken.append("something was appended after signing")
         faults = list(unfit_for_signing(certificate, datetime.now(UTC)))
-        if status.intact and status.valid and not status.trusted and not faults:
+        vouched = status.trusted or certificate in trusted
+        if status.intact and status.valid and not vouched and not faults:
             faults.append("no trusted certificate vouches for this signer")
         distrust += [f"{names[-1]}: {fault}" for fault in faults]
     return Signatures(tuple(names), tuple(broken), tuple(distrust))
 
 
-def _padding_changed(signature: Any, pdf: bytes) -> bool:
-    """The space reserved for a signature is not covered by it. What it does not fill must be zeros."""
+def _envelope_changed(signature: Any, pdf: bytes) -> bool:
+    """A signature does not cover its own envelope. Each field there has one right value, and the rest is zeros."""
     _, start, end, _ = signature.sig_object["/ByteRange"]
-    used = 2 * asn1_parser.peek(bytes(signature.pkcs7_content))
-    return bool(pdf[start + 1 + used : end - 1].strip(b"0"))
+    content = bytes(signature.pkcs7_content)
+    content = content[: asn1_parser.peek(content)]
+    written = content.hex().ljust(end - start - 2, "0")
+    envelope = asn1_cms.ContentInfo.load(content)
+    data, signer, certificate = envelope["content"], signature.signer_info, signature.signer_cert
+    digest, method = signer["digest_algorithm"], signer["signature_algorithm"]
+    carried = [x509.load_der_x509_certificate(choice.dump()) for choice in data["certificates"]]
+    return not (
+        pdf[start:end].decode() in (f"<{written}>", f"<{written.upper()}>")
+        and envelope.copy().dump(force=True) == content
+        and envelope["content_type"].native == "signed_data"
+        and data["version"].native == signer["version"].native == "v1"
+        and data["encap_content_info"]["content_type"].native == "data"
+        and [algorithm.dump() for algorithm in data["digest_algorithms"]] == [digest.dump()]
+        and digest["parameters"].native is None
+        and (method["parameters"].native is None or method.signature_algo == "rsassa_pss")
+        and method.hash_algo == digest["algorithm"].native
+        and signer["sid"].chosen["issuer"].dump() == certificate.issuer.dump()
+        and all(_belongs_to_chain(one, carried, certificate.dump()) for one in carried)
+    )
+
+
+def _belongs_to_chain(certificate: x509.Certificate, carried: list[x509.Certificate], signer: bytes) -> bool:
+    """Whether a carried certificate is the signer's, or bears the valid signature of its issuer where that is carried."""
+    issuers = [other for other in carried if other.subject == certificate.issuer]
+    if certificate.public_bytes(Encoding.DER) == signer or not issuers:
+        return True
+    try:
+        certificate.verify_directly_issued_by(issuers[0])
+    except (InvalidSignature, ValueError):
+        return False
+    return True
 
 
 def _asn1(certificate: x509.Certificate) -> asn1_x509.Certificate:

@@ -35,7 +35,7 @@ def _survey_sheet(workbook: CalamineWorkbook, request: Request) -> CalamineSheet
         hint = suggestion(request.sheet, workbook.sheet_names)
         raise request.refusal(f"has no sheet {quoted(request.sheet)}. {hint}")
     matches = {}
-    for sheet in map(workbook.get_sheet_by_name, names):
+    for sheet in (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names):
         if sheet.end:
             request.require_size(sheet.end[0], sheet.end[1] + 1)
             matches[sheet] = max(map(request.matches, sheet.to_python(nrows=HEADER_SEARCH_ROWS)))

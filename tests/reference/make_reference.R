@@ -31,6 +31,8 @@ describe <- function(fit) {
   )
 }
 curves <- rent ~ s(area, bs = "cr", k = 10) + s(year, bs = "cr", k = 10) + location + bath + balcony
+# A nearly straight curve has a flat likelihood, where mgcv by default stops short of the optimum.
+exact <- gam.control(newton = list(conv.tol = 1e-11))
 plain <- gam(curves, data = flats, method = "REML")
 beyond <- transform(flats[1:4, ], area = c(12, 200, 60, 60), year = c(1950, 1950, 1850, 2040))
 band <- predict(plain, flats[probes, ], type = "terms", se.fit = TRUE)
@@ -46,7 +48,8 @@ reference <- list(
   made_with = paste(R.version.string, "mgcv", packageVersion("mgcv"), "survey", packageVersion("survey")),
   plain = describe(plain),
   weighted = describe(gam(curves, data = flats, weights = w, gamma = mean(flats$w^2), method = "REML")),
-  few_values = describe(gam(update(curves, ~ . + s(storey, bs = "cr", k = 6)), data = flats, method = "REML")),
+  few_values = describe(gam(update(curves, ~ . + s(storey, bs = "cr", k = 6)), data = flats, method = "REML",
+                            control = exact)),
   beyond = unname(c(predict(plain, beyond))),
   area_std_error = unname(band$se.fit[, "s(area)"]),
   raked = unname(weights(raked)[probes]),
