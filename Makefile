@@ -16,10 +16,9 @@ test: setup
 
 setup: $(UV)
 	@sh scripts/install-pango.sh $(PYTHON)
-	$(UV) sync --locked --inexact --quiet --python $(PYTHON)
+	$(UV) sync --locked --quiet --python $(PYTHON)
 
 bench: setup
-	$(UV) sync --locked --quiet --group bench --python $(PYTHON)
 	$(BIN)/python benchmarks/fit.py
 	$(BIN)/python benchmarks/commands.py
 

@@ -1,7 +1,6 @@
 """The guide's model as a scikit-learn estimator."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from guidebuilder.arrays import Floats
+from guidebuilder.arrays import Floats, Indices, Mask
 from guidebuilder.errors import GuidebuilderError, listing, quoted, refuse, suggestion
-from guidebuilder.model.fit import fit_additive
+from guidebuilder.model.fit import Spec, fit_model
 from guidebuilder.model.flats import Feature, Flats
 from guidebuilder.model.inference import Errors, Inference
 
@@ -22,7 +21,7 @@ class AdditiveRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     Columns are named as in the frame, or by position for an array. A category's reference is its first
     level in sorted order, or in the order of a pandas Categorical. After `fit`, `coefficients_` maps names
-    such as "bath" and "location=2" to estimate, std_error, p_value, lower and upper; `edf_` holds each
+    such as "bath" and "location=2" to estimate, std_error, df, p_value, lower and upper; `edf_` holds each
     curve's effective degrees of freedom and `loo_rmse_` the leave-one-out error.
     """
 
@@ -38,7 +37,8 @@ class AdditiveRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.knots = knots
         self.errors = errors
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, clusters: Any = None) -> Self:
+        """`clusters` gives each row's landlord or building, for errors that allow for likeness within them."""
         frame = pd.DataFrame(X)
         self._check_settings(frame)
         rent = _numbers(y, "y")
@@ -47,17 +47,19 @@ class AdditiveRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             raise GuidebuilderError("y and sample_weight need one number for each row of X.")
         if not weights.any() or weights.min() < 0:
             raise GuidebuilderError("sample_weight must not be negative, and not all zero.")
-        if not weights.all():
-            counted = weights > 0
+        counted = weights > 0
+        cluster = None if clusters is None else _clusters(clusters, counted)
+        if not counted.all():
             frame, rent, weights = frame[counted], rent[counted], weights[counted]
 
         self.feature_names_in_ = np.asarray(frame.columns, dtype=object)
         self.n_features_in_ = frame.shape[1]
         self.levels_ = {name: pd.factorize(frame[name], sort=True)[1].tolist() for name in self.categories}
         features = tuple(map(self._feature, self.feature_names_in_))
-        fit = fit_additive(Flats(features, self._answers(frame), rent, weights))
-        self.inference_ = Inference.of(fit, self.errors)
-        self.coefficients_ = {name: asdict(value) for name, value in self.inference_.estimates().items()}
+        flats = Flats(features, self._answers(frame), rent, weights, cluster=cluster)
+        fit = fit_model(flats, Spec.of(flats, "legal"))
+        self.model_ = fit.model
+        self.coefficients_ = {name: vars(value) for name, value in Inference(fit, self.errors).estimates().items()}
         curves = (term for term in fit.model.terms if term.spline)
         self.edf_ = {term.feature.name: float(fit.edf[term.rows].sum()) for term in curves}
         self.loo_rmse_ = fit.loo_rmse
@@ -67,7 +69,7 @@ class AdditiveRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """The model's rent. Unlike a guide, it continues its curves in a straight line beyond the data."""
         check_is_fitted(self)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=self.feature_names_in_)
-        return self.inference_.model.predict(self._answers(frame))
+        return self.model_.predict(self._answers(frame))
 
     def _check_settings(self, frame: pd.DataFrame) -> None:
         problems = _absent([*self.splines, *self.categories], frame)
@@ -99,6 +101,12 @@ class AdditiveRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 raise GuidebuilderError(f"Column {quoted(name)} has no level {listing(unknown, last='or')}.")
             row[:] = np.array([position[level] for level in distinct])[which]
         return answers
+
+
+def _clusters(keys: Any, counted: Mask) -> Indices:
+    if len(keys) != len(counted) or pd.isna(np.asarray(keys)).any():
+        raise GuidebuilderError("clusters needs a value for each row of X.")
+    return pd.factorize(np.asarray(keys)[counted])[0]
 
 
 def _absent(names: Sequence[str | int], frame: pd.DataFrame) -> list[str]:

@@ -13,7 +13,7 @@ from datetime import date
 from typing import Literal
 
 from guidebuilder.errors import GuidebuilderError, quoted, suggestion
-from guidebuilder.spelling import FLAG_WORDS, code
+from guidebuilder.spelling import FLAG_WORDS, THOUSANDS_POINT, code
 
 Type = Literal["number", "flag", "date", "text", "key"]
 
@@ -77,6 +77,8 @@ def parse(text: str) -> ast.expr:
     too_deep = GuidebuilderError(f"is nested more than {MAX_DEPTH} deep. Split it into derived values.")
     if "\\" in text:
         raise GuidebuilderError("cannot contain a backslash.")
+    if thousands := re.search(THOUSANDS_POINT, re.sub(r"([\"']).*?\1", "", text)):
+        raise GuidebuilderError(f"has {thousands[0]}. Write thousands without a point, and decimals without a final 0.")
     try:
         tree = ast.parse(f"({text}\n)", mode="eval").body
     except (SyntaxError, ValueError):

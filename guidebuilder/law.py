@@ -13,6 +13,7 @@ class Rule(NamedTuple, Generic[T]):
 
 
 LOOKBACK_YEARS = Rule(6, "§ 558 Abs. 2 Satz 1 BGB")
+CELL_FLATS = Rule(30, "§ 11 Abs. 2 MsV")
 SPAN_TRIM = Rule((Fraction(1, 8), Fraction(1, 6)), "§ 16 Abs. 3 MsV")
 
 PRICE_BOUND = "§ 558 Abs. 2 Satz 2 BGB"

@@ -57,7 +57,7 @@ class Record(BaseModel):
             problems = (
                 f"{source}: {_setting(detail['loc'])}{line}"
                 for detail in error.errors()
-                for line in detail["msg"].splitlines()
+                for line in detail["msg"].removeprefix("Value error, ").splitlines()
             )
             raise GuidebuilderError(*problems) from None
 

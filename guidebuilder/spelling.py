@@ -7,8 +7,30 @@ from collections.abc import Mapping
 NO_ANSWER = "NA"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
-_YES = ("1", "ja", "j", "x", "wahr", "yes", "y", "true", "t", "vorhanden", "trifft zu")
-_NO = ("0", "nein", "n", "falsch", "no", "false", "f", "nicht vorhanden", "trifft nicht zu")
+# What surveys write for no answer. They count as that only where the study says so; elsewhere they draw a refusal.
+NO_ANSWER_WORDS = (
+    *("k.A.", "k. A.", "kA", "keine Angabe", "weiß nicht", "weiß ich nicht", "verweigert", "unbekannt", "fehlend"),
+    *("no answer", "don't know", "refused", "missing", "n/a", "#NV", "#N/A", "NaN", "NULL", "-", "–", "?", "."),
+    *("-77", "-88", "-98", "-99", "-999", "-9999"),
+)
+
+# In a study, 42.000 is more likely a German 42 000 than 42.
+THOUSANDS_POINT = r"(?<![\w.])[1-9][0-9]{0,2}\.[0-9][0-9]0(?![\w.])"
+
+_YES = ("1", "ja", "j", "x", "wahr", "yes", "y", "true", "t", "vorhanden", "trifft zu", "genannt", "ausgewählt")
+_NO = (
+    "0",
+    "nein",
+    "n",
+    "falsch",
+    "no",
+    "false",
+    "f",
+    "nicht vorhanden",
+    "trifft nicht zu",
+    "nicht genannt",
+    "nicht gewählt",
+)
 FLAG_WORDS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 
 # The patterns are run by Python's engine and by Arrow's, so they keep to what both know.

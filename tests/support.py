@@ -86,3 +86,16 @@ def edited(flats, **cells):
         for row, value in values.items():
             flats.loc[row - 2, column] = value
     return flats
+
+
+def assess_each(stages, figure="rent_per_m2"):
+    """What `assess` says of each flat in the sample, with NaN for a refusal."""
+    flats = stages.sample.flats
+    for column in flats.answers.T:
+        pairs = zip(flats.features, column, strict=True)
+        try:
+            result = stages.guide.assess({f.name: f.levels[int(value)] if f.levels else value for f, value in pairs})
+        except GuidebuilderError:
+            yield np.nan
+        else:
+            yield float(getattr(result, figure))

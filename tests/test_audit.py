@@ -144,7 +144,9 @@ def issue(name, private, issuer=None, days=(-1, 30), may_sign=True):
     issuer_name, issuer_key = (issuer[0].subject, issuer[1]) if issuer else (subject, private)
     usage = x509.KeyUsage(may_sign, False, True, False, False, issuer is None, False, False, False)
     return (
-        x509.CertificateBuilder(issuer_name, subject, private.public_key(), x509.random_serial_number(), *(now + timedelta(d) for d in days))
+        x509.CertificateBuilder(
+            issuer_name, subject, private.public_key(), x509.random_serial_number(), *(now + timedelta(d) for d in days)
+        )
         .add_extension(x509.BasicConstraints(issuer is None, None), True)
         .add_extension(usage, True)
         .sign(issuer_key, hashes.SHA256())

@@ -6,11 +6,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from support import FEATURES, SHARED, needs_shared, refusal, stages_of, town
+from support import FEATURES, assess_each, SHARED, needs_shared, refusal, stages_of, town
 
 from guidebuilder import Guide, GuidebuilderError
 from guidebuilder.pipeline.stages import Stages
-from guidebuilder.tabulate.classes import choose_classes, class_of
+from guidebuilder.tabulate.classes import choose_classes, positions
 from guidebuilder.tabulate.spans import trimmed_ends
 
 GUIDE = {
@@ -118,18 +118,9 @@ def test_classes_are_as_good_as_exhaustive_search(seed):
         means = np.bincount(member, heights.repeat(5)) / np.bincount(member)
         return np.square(heights.repeat(5) - means[member]).sum()
 
-    classes = choose_classes("x", answers, weights, lambda x: heights[x.astype(int)], 4, whole=True)
+    classes = choose_classes("x", answers, weights, [lambda x: heights[x.astype(int)]], 4, whole=True)
     best = min(error(np.searchsorted(cuts, answers, side="right")) for cuts in combinations(range(1, 12), 3))
-    assert error(class_of(classes, answers)) == pytest.approx(best)
-
-
-def assess_each(stages):
-    flats, questions = stages.sample.flats, stages.guide.questions
-    for column in flats.answers.T:
-        answers = {
-            f.name: f.levels[int(value)] if f.levels else value for f, value in zip(flats.features, column, strict=True)
-        }
-        yield float(stages.guide.assess({name: answers[name] for name in questions}).rent_per_m2)
+    assert error(positions(classes, answers)) == pytest.approx(best)
 
 
 @needs_shared
@@ -137,13 +128,13 @@ def assess_each(stages):
 def test_printed_rents_follow_the_model_on_munich(year):
     stages = Stages.from_files(SHARED / f"munich-{year}.toml")
     printed = np.array(list(assess_each(stages)))
-    differences = printed - stages.fit.fitted
+    differences = printed - stages.estimation.fit.fitted
     assert abs(differences.mean()) <= 0.01
     assert np.sqrt(np.square(differences).mean()) <= 0.08
     rows, columns = stages.guide.base.axes
     assert (len(rows) <= 40, len(columns) <= 10) == (True, True)
     assert all(edge == int(edge) for edge in (*rows.starts, rows.end, *columns.starts, columns.end))
-    assert (printed == stages.printed).all()
+    assert (printed == stages.estimation.printed()).all()
 
 
 def test_further_numbers_become_surcharge_tables(tmp_path):
@@ -153,7 +144,7 @@ def test_further_numbers_become_surcharge_tables(tmp_path):
     flat = {"area": 60, "year": 1980, "location": 1, "bath": 0, "balcony": 0}
     near, far = (stages.guide.assess(flat, distance=distance).rent_per_m2 for distance in (1, 8))
     assert float(near - far) == pytest.approx(1.4, abs=0.15)
-    assert list(assess_each(stages)) == stages.printed.tolist()
+    assert list(assess_each(stages)) == stages.estimation.printed().tolist()
 
 
 def test_the_study_can_set_classes_that_cover_the_sample(tmp_path):

@@ -84,7 +84,8 @@ def test_restricted_files_are_the_owners_alone(built):
     [
         ("kontakt", "haushalt{}@example.org", 3),
         ("ort", "Musterstraße {}a", 20),
-        ("Nachname", "wort{}", 20),
+        ("Nachname", "wort{}", 4),
+        ("Vermieter", "wort{}", 20),
         ("Name_des_Mieters", "wort{}", 20),
         ("v17", "wort{}", 300),
     ],

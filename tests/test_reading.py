@@ -194,6 +194,9 @@ def test_a_workbook_number_is_never_in_doubt_but_text_beside_it_is(tmp_path):
         (edited(town(), area={9: "65,5"}), {}, 'row 9: "65,5" does not fit the column\'s decimal point'),
         (edited(town(), area={9: "650 €"}), {}, "is in €, not in m²"),
         (town().assign(start="01/05/2024"), {"survey": {"tenancy_start": "start"}}, "date_order"),
+        (town().assign(start="25-11-28"), {"survey": {"tenancy_start": "start"}}, "which part is the year"),
+        (town().assign(start="52024"), {"survey": {"tenancy_start": "start"}}, "is not a date"),
+        (edited(town(), year={9: -99}), {}, 'row 9: "-99" stands for no answer'),
         (town().assign(start="31.02.2024"), {"survey": {"tenancy_start": "start"}}, "is not a date"),
         (town().assign(bath=lambda f: np.where(f.bath, "x", "")), {}, "columns.bath.blank = false"),
         (town().rename(columns={"year": "yaer"}), {}, 'has no column "year". Did you mean "yaer"?'),
@@ -238,3 +241,36 @@ def test_limits(tmp_path, monkeypatch):
     (tmp_path / "s.rds").write_bytes(gzip.compress(bytes(2 * 10**6)))
     for file in ("s.xlsx", "s.rds"):
         assert "unpacks to more than" in refusal(tmp_path, survey={"file": file})
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ({"bath": {0: "mit Bad", 1: "ohne Bad"}}, "columns.bath.yes"),
+        ({"year": {1950: "keine Angabe"}}, "stands for no answer"),
+    ],
+)
+def test_a_value_label_that_casts_doubt_on_its_code_is_refused(tmp_path, labels, message):
+    pyreadstat.write_sav(town(600), tmp_path / "s.sav", variable_value_labels=labels)
+    assert message in refusal(tmp_path, survey={"file": "s.sav"})
+
+
+def test_a_formula_without_a_saved_result_is_not_an_empty_cell(tmp_path):
+    edited(town(), area={5: "=2*40"}).to_excel(tmp_path / "s.xlsx", index=False)
+    assert "cell A5 has a formula" in refusal(tmp_path, survey={"file": "s.xlsx"})
+
+
+def test_no_sheet_is_dropped_in_silence_and_sheets_can_be_stacked(tmp_path):
+    with pd.ExcelWriter(tmp_path / "s.xlsx") as book:
+        town()[:200].to_excel(book, sheet_name="Mieter", index=False)
+        town()[200:].drop(columns="bath").to_excel(book, sheet_name="Vermieter", index=False)
+    assert 'sheet "Mieter" or "Vermieter"' in refusal(tmp_path, survey={"file": "s.xlsx"})
+    both = {"file": ["s.xlsx", "s.xlsx"], "sheet": ["Mieter", "Vermieter"]}
+    summary = stages_of(tmp_path, survey=both, columns={"bath": {"optional": True}}).sample_summary
+    assert (summary.n_read, summary.n_used) == (300, 200)
+
+
+def test_row_names_from_r_have_no_header(tmp_path):
+    flats = town().set_axis([str(row) for row in range(1, 301)])
+    flats.to_csv(tmp_path / "s.txt", sep=" ", index_label=False, quoting=2)
+    assert stages_of(tmp_path, survey={"file": "s.txt"}).guide == stages_of(tmp_path, town()).guide

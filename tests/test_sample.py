@@ -17,10 +17,10 @@ from support import (
     stages_of,
     town,
     true_rent,
+    write_study,
 )
 
 from guidebuilder import law
-from guidebuilder.challengers.benchmark import silent
 from guidebuilder.demo import truth
 from guidebuilder.demo.run import write_inputs
 from guidebuilder.pipeline.stages import Stages
@@ -112,7 +112,7 @@ def test_a_look_up_must_know_every_flat_that_is_in_scope(tmp_path):
     rules = [{"when": 'district in ["Umland", "Nrod"]', "reason": "x"}]
     stages = stages_of(tmp_path, lookups=lookup, exclude=rules)
     assert excluded(stages) == {5: "scope"}
-    assert list(stages.sample.values.notices()) == ['No row answers "nrod" for district. Did you mean "nord"?']
+    assert 'No row answers "nrod" for district. Did you mean "nord"?' in stages.sample.values.notices()
 
 
 def test_outliers_are_judged_against_the_flat_and_kept_by_default(tmp_path):
@@ -207,7 +207,7 @@ def test_shuffling_the_rows_changes_no_published_byte(tmp_path, seed):
     flats, settings = reference_flats(), {"weights": {"column": "weight"}, "survey": {"landlord": "landlord"}}
     first, second = (stages_of(tmp_path, f, **settings) for f in (flats, flats.sample(frac=1, random_state=seed)))
     assert first.guide.to_json() == second.guide.to_json()
-    assert first.results(silent).to_json() == second.results(silent).to_json()
+    assert first.results().to_json() == second.results().to_json()
 
 
 def test_musterstadt_gives_back_its_true_effects(tmp_path):
@@ -219,4 +219,33 @@ def test_musterstadt_gives_back_its_true_effects(tmp_path):
     for name, effect in (("flaeche", truth.area_effect), ("baujahr", truth.year_effect)):
         curve = model.smooths[name].curve
         true = effect(np.array(curve.x)) - effect(stages.sample.flats[name]).mean()
-        assert (np.abs(curve.effect - true) < 3.5 * np.array(curve.std_error)).all()
+        assert (np.abs(curve.effect - true) < curve.margin).all()
+
+
+@pytest.mark.parametrize("share", [0.02, 0.15, 0.4])
+@pytest.mark.parametrize(("column", "value"), [("year", 0), ("year", 72), ("year", 9999), ("rooms", 99)])
+def test_a_code_for_unknown_stops_the_run_however_many_rows_have_it(tmp_path, column, value, share):
+    flats = town().assign(rooms=lambda f: f.area // 25)
+    flats.loc[: share * 300, column] = value
+    assert f'column "{column}", rows 2, 3' in refusal(tmp_path, flats, features={"rooms": {"kind": "linear"}})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_skewed_or_mostly_zero_feature_is_no_slip(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    flats = town().assign(
+        land=random.lognormal(7.2, 0.8, 300), garden=random.uniform(8, 90, 300) * (random.random(300) < 0.2)
+    )
+    guide = stages_of(tmp_path, flats, features={"land": {"kind": "linear"}, "garden": {"kind": "linear"}}).guide
+    assert guide.questions["land"].kind == "number"
+
+
+def test_an_answer_that_nearly_matches_a_rule_is_pointed_out(tmp_path, run):
+    flats = town().assign(kind=["netto", "brutto", "Bruttokalt"] * 100, paid=town().rent)
+    study = write_study(
+        tmp_path, flats, derived={"net": 'paid - (2 if kind == "brutto" else 0)'}, survey={"rent_per_m2": "net"}
+    )
+    for command in ("check", "fit"):
+        assert 'Some rows answer "bruttokalt" for kind' in run(command, study).out
+    edited(flats, kind={5: "k.A."}).to_csv(tmp_path / "survey.csv", index=False)
+    assert 'row 5: "k.A." stands for no answer' in run("check", study).err

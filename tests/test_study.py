@@ -29,6 +29,17 @@ def test_every_misspelt_key_is_reported_with_the_right_one(tmp_path):
         ({"tables": {"span_trim": 0.3}}, "§ 16 Abs. 3 MsV"),
         ({"features": {"rent": {"kind": "linear"}}}, "use the rent itself"),
         ({"features": {"location": {"kind": "category", "levels": {"1": "2", "2": "x"}}}}, "two things"),
+        (
+            {
+                "derived": {"net": "paid - 2"},
+                "survey": {"rent_per_m2": "net"},
+                "features": {"paid": {"kind": "linear"}},
+            },
+            "an amount in it",
+        ),
+        ({"model": {"form": "percent", "variance": True}}, "does not go with"),
+        ({"model": {"interactions": [["area", "year"]]}}, "one of them a flag or category"),
+        ({"selection": {"criterion": "aic", "forced": "baht"}}, 'Did you mean "bath"'),
         ({"derived": {"bath": "balcony", "balcony": "bath"}}, "depend on themselves"),
         ({"weights": {"margins": {"bath": {"ja": 0.5, "nein": 0.3}}}}, "add up to 0.8"),
         ({"columns": {"bath": {"blank": "maybe"}}}, "does not fit a flag"),
@@ -112,6 +123,7 @@ def test_expressions_give_what_a_hand_calculation_gives(tmp_path, expression, ex
         "bath or " * 1000 + "bath",
         "0 < (1 < area < 2) < 3",
         "area > 1e999",
+        "area > 1.200",
     ],
     ids=lambda text: text[:25],
 )

@@ -4,12 +4,14 @@ import csv
 import io
 import math
 from collections.abc import Iterator
-from itertools import product, zip_longest
+from itertools import zip_longest
 from typing import Any
 
 from guidebuilder.errors import quoted
 from guidebuilder.guide import Guide
+from guidebuilder.guide.forms import DECIMALS
 from guidebuilder.guide.labels import cell_label
+from guidebuilder.guide.tables import rounded
 
 # Far below a cent, and far above what another processor or linear algebra library changes.
 TOLERANCE = 1e-5
@@ -37,11 +39,16 @@ def in_guide(published: Guide, recomputed: Guide) -> Iterator[str]:
         yield from in_data(published.model_dump(mode="json"), recomputed.model_dump(mode="json"), "guide")
         return
     for theirs, ours in zip(published.tables, recomputed.tables, strict=True):
-        for cell in product(*(range(len(axis)) for axis in ours.axes)):
-            if theirs.at(cell) != ours.at(cell):
-                label = cell_label(recomputed.questions, ours, cell)
-                yield f"{label}: published {theirs.at(cell)}, recomputed {ours.at(cell)}"
-    rest = (guide.model_dump(mode="json", exclude={"base", "surcharges"}) for guide in (published, recomputed))
+        for cell in ours.cells():
+            if (value := theirs.at(cell)) != ours.at(cell):
+                shown = (
+                    None
+                    if value is None
+                    else rounded(value, DECIMALS["rent" if ours is recomputed.base else published.unit])
+                )
+                yield f"{cell_label(recomputed.questions, ours, cell)}: published {shown}, recomputed {ours.at(cell)}"
+    named: Any = {"base": {"values"}, "surcharges": {"__all__": {"values"}}}
+    rest = (guide.model_dump(mode="json", exclude=named) for guide in (published, recomputed))
     yield from in_data(next(rest), next(rest), "guide")
 
 

@@ -1,21 +1,29 @@
 """Do the archived inputs give the archived results?"""
 
-import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from guidebuilder.audit.differences import in_data, in_guide, in_rows
 from guidebuilder.audit.verdict import Check
-from guidebuilder.challengers.benchmark import Progress, run_benchmark
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
 from guidebuilder.pipeline.stages import Stages
-from guidebuilder.records import Record, load_json
+from guidebuilder.progress import Progress
+from guidebuilder.records import load_json
 from guidebuilder.seal import archive
 
-NAMES = ("sample", "model", "guide", "challengers")
+# Each check, the parts of results.json that it recomputes, and what holds if it passes.
+_CHECKS = {
+    "sample": (("synthetic", "sample"), "the same flats, exclusions and weights"),
+    "model": (("model", "selection", "diagnostics", "sensitivity"), "the same effects, errors and tests"),
+    "guide": (("tables", "bias", "validation", "forms"), "the same tables and spans, to the cent"),
+    "challengers": (("second_opinions", "benchmark"), "the same figures from the other models and libraries"),
+}
+NAMES = tuple(_CHECKS)
 
 
 def check_recomputation(members: Mapping[str, bytes], progress: Progress) -> Iterator[Check]:
@@ -28,34 +36,20 @@ def check_recomputation(members: Mapping[str, bytes], progress: Progress) -> Ite
         yield from (Check.skipped(name, "the archived files allow no recomputation") for name in NAMES[1:])
         return
 
-    def in_results(part: str, recomputed: Record) -> Iterator[str]:
-        return in_data(_data(getattr(published, part)), _data(recomputed), part)
+    def findings(check: str) -> Iterator[str]:
+        if check == "guide":
+            yield from in_guide(Guide.from_json(members.get(archive.GUIDE, b""), archive.GUIDE), stages.guide)
+        for part in _CHECKS[check][0]:
+            yield from in_data(_data(getattr(published, part)), _data(stages.part(part, progress)), part)
+        if check == "sample":
+            yield from chain.from_iterable(in_rows(name, members.get(name, b""), rows[name]) for name in rows)
 
-    def sample() -> Iterator[str]:
-        yield from in_data(published.synthetic, stages.study.guide.synthetic, "synthetic")
-        yield from in_results("sample", stages.sample_summary)
-        yield from chain.from_iterable(in_rows(name, members.get(name, b""), rows[name]) for name in rows)
-
-    def guide() -> Iterator[str]:
-        yield from in_guide(Guide.from_json(members.get(archive.GUIDE, b""), archive.GUIDE), stages.guide)
-        yield from in_results("tables", stages.table_summary)
-
-    def challengers() -> Iterator[str]:
-        return in_results("benchmark", run_benchmark(stages.study, stages.sample.flats, progress))
-
-    summary = stages.sample_summary
-    yield _check("sample", sample, f"the same {summary.n_used:,} flats from {summary.n_read:,} rows")
-    yield _check("model", lambda: in_results("model", stages.model_summary), "the same effects, errors and tests")
-    yield _check("guide", guide, "the same tables and span, to the cent")
-    yield _check("challengers", challengers, f"the same risks for {len(published.benchmark.models)} models")
+    for name, (_, holds) in _CHECKS.items():
+        try:
+            yield Check.of(name, findings(name), holds)
+        except GuidebuilderError as error:
+            yield Check.of(name, error.problems, holds)
 
 
-def _check(name: str, findings: Callable[[], Iterator[str]], holds: str) -> Check:
-    try:
-        return Check.of(name, findings(), holds)
-    except GuidebuilderError as error:
-        return Check.of(name, error.problems, holds)
-
-
-def _data(record: Record) -> Any:
-    return json.loads(record.to_json())
+def _data(part: object) -> Any:
+    return to_jsonable_python(part)

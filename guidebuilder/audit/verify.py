@@ -6,8 +6,8 @@ from pathlib import Path
 from guidebuilder.audit.documents import check_binding, check_signatures
 from guidebuilder.audit.recomputation import NAMES, check_recomputation
 from guidebuilder.audit.verdict import Check, Verdict
-from guidebuilder.challengers.benchmark import Progress, silent
 from guidebuilder.errors import read_file
+from guidebuilder.progress import Progress, silent
 from guidebuilder.seal.archive import PDFS, RESULTS, DamagedArchiveError, manifest_findings, unpack
 from guidebuilder.seal.keys import load_certificates
 

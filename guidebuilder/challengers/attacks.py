@@ -28,7 +28,7 @@ class Attack:
         for row, (feature, answers) in enumerate(zip(flats.features, flats.answers, strict=True)):
             rivals = {name for group in exclusive if feature.name in group for name in group} - {feature.name}
             attacks.append(cls(row, answers.min(), answers.max(), tuple(map(flats.position, sorted(rivals)))))
-        return attacks
+        return [attack for attack in attacks if flats.features[attack.row].role == "legal"]
 
     def corruptions(self, flats: Flats) -> tuple[Floats, int, Mask]:
         """Wrong answers, a row per corruption; how many of the first rows count as shared; which are wrong.

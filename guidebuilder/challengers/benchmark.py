@@ -2,7 +2,7 @@
 
 import operator
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
@@ -14,14 +14,9 @@ from guidebuilder.challengers.models import CHALLENGERS
 from guidebuilder.challengers.scores import Benchmark, Risks, Score
 from guidebuilder.errors import GuidebuilderError, quoted, refuse, suggestion
 from guidebuilder.model.flats import Flats
+from guidebuilder.progress import Progress, silent
 from guidebuilder.study import Study
-
-Progress = Callable[[str, int, int], None]
-"""Told what is being done, how many of its steps are finished, and how many there are."""
-
-
-def silent(_task: str, _done: int, _total: int) -> None:
-    pass
+from guidebuilder.tabulate.estimation import Estimation
 
 
 def chosen_models(names: Sequence[str] | None) -> list[str]:
@@ -36,7 +31,11 @@ def run_benchmark(study: Study, flats: Flats, progress: Progress = silent) -> Be
     names = chosen_models(settings.models)
     folds = list(flats.folds(min(settings.folds, len(flats)), settings.seed))
     attacks = Attack.on_each_feature(flats, study.model.exclusive)
-    tasks = [(name, *fold, attacks, settings.seed) for name in names for fold in folds]
+    tasks = [
+        (name, Estimation(study, training, study.model.form), test, attacks, settings.seed)
+        for name in names
+        for training, test in folds
+    ]
     # The regressions finish sooner than a worker starts. No memory maps: they would put flats on disk.
     workers = 1 if set(names) <= {"spline", "linear"} else -1
     parallel = Parallel(n_jobs=workers, return_as="generator", max_nbytes=None, batch_size=1)
@@ -48,7 +47,7 @@ def run_benchmark(study: Study, flats: Flats, progress: Progress = silent) -> Be
     return Benchmark(folds=len(folds), seed=settings.seed, models=scores)
 
 
-def _run_fold(name: str, training: Flats, test: Flats, attacks: list[Attack], seed: int) -> tuple[str, Losses]:
+def _run_fold(name: str, training: Estimation, test: Flats, attacks: list[Attack], seed: int) -> tuple[str, Losses]:
     challenger = CHALLENGERS[name]
     # One thread, so that sums are taken in one order however many cores there are.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
@@ -67,7 +66,9 @@ def _score(name: str, total: Losses, flats: Flats) -> Score:
 
     by_feature = {
         feature.name: Risks(shared=risk(shared.max()), per_flat=risk(per_flat))
-        for feature, shared, per_flat in zip(flats.features, total.shared, total.per_flat, strict=True)
+        for feature, shared, per_flat in zip(
+            [f for f in flats.features if f.role == "legal"], total.shared, total.per_flat, strict=True
+        )
     }
     standard = risk(total.standard)
     worst = Risks(shared=max(risks.shared for risks in by_feature.values()), per_flat=risk(total.per_flat_worst))

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from guidebuilder.arrays import Floats
-from guidebuilder.model.fit import fit_additive
+from guidebuilder.model.fit import Spec, fit_model
 from guidebuilder.model.flats import Flats
+from guidebuilder.tabulate.estimation import Estimation
 
 Predict = Callable[[Floats], Floats]
 
@@ -17,17 +18,19 @@ Predict = Callable[[Floats], Floats]
 class Challenger:
     """`train` takes the training flats, the `parameters` and a seed. The report prints the parameters."""
 
-    train: Callable[[Flats, dict[str, Any], int], Predict]
+    train: Callable[[Estimation, dict[str, Any], int], Predict]
     parameters: dict[str, Any]
 
 
-def _spline(flats: Flats, _parameters: dict[str, Any], _seed: int) -> Predict:
-    return fit_additive(flats).model.predict
+def _spline(training: Estimation, _parameters: dict[str, Any], _seed: int) -> Predict:
+    return training.predict
 
 
-def _linear(flats: Flats, _parameters: dict[str, Any], _seed: int) -> Predict:
-    straight = tuple(replace(f, kind="linear") if f.kind == "spline" else f for f in flats.features)
-    return fit_additive(replace(flats, features=straight)).model.predict
+def _linear(training: Estimation, _parameters: dict[str, Any], _seed: int) -> Predict:
+    flats = training.flats
+    straight = replace(flats, features=tuple(replace(f, kind="linear") if f.is_number else f for f in flats.features))
+    varied = tuple(effect for effect in Spec.of(flats, "legal").effects if np.ptp(flats[effect[0]]))
+    return fit_model(straight, Spec(varied)).model.predict
 
 
 def _encoder(flats: Flats) -> Callable[[Floats], Floats]:
@@ -39,6 +42,7 @@ def _encoder(flats: Flats) -> Callable[[Floats], Floats]:
         parts = [
             np.equal.outer(np.arange(len(feature.levels)), row) if feature.levels else (row - centre) / spread
             for feature, row, centre, spread in zip(flats.features, answers, centres, spreads, strict=True)
+            if feature.role == "legal"
         ]
         return np.ascontiguousarray(np.vstack(parts).T, dtype=np.float64)
 
@@ -51,10 +55,11 @@ def _fitted(estimator: Any, flats: Flats) -> Predict:
     return lambda answers: np.asarray(estimator.predict(encode(answers)), dtype=np.float64)
 
 
-def _tree(flats: Flats, parameters: dict[str, Any], seed: int) -> Predict:
+def _tree(training: Estimation, parameters: dict[str, Any], seed: int) -> Predict:
     from sklearn.model_selection import GridSearchCV, KFold
     from sklearn.tree import DecisionTreeRegressor
 
+    flats = training.flats
     search = GridSearchCV(
         DecisionTreeRegressor(min_samples_leaf=parameters["min_samples_leaf"], random_state=seed),
         {"ccp_alpha": flats.rent.var() * np.array(parameters["ccp_alpha_per_variance"])},
@@ -64,21 +69,24 @@ def _tree(flats: Flats, parameters: dict[str, Any], seed: int) -> Predict:
     return _fitted(search, flats)
 
 
-def _forest(flats: Flats, parameters: dict[str, Any], seed: int) -> Predict:
+def _forest(training: Estimation, parameters: dict[str, Any], seed: int) -> Predict:
     from sklearn.ensemble import RandomForestRegressor
 
+    flats = training.flats
     return _fitted(RandomForestRegressor(**parameters, random_state=seed), flats)
 
 
-def _gradient_boosting(flats: Flats, parameters: dict[str, Any], seed: int) -> Predict:
+def _gradient_boosting(training: Estimation, parameters: dict[str, Any], seed: int) -> Predict:
     from sklearn.ensemble import HistGradientBoostingRegressor
 
+    flats = training.flats
     return _fitted(HistGradientBoostingRegressor(**parameters, random_state=seed), flats)
 
 
-def _xgboost(flats: Flats, parameters: dict[str, Any], seed: int) -> Predict:
+def _xgboost(training: Estimation, parameters: dict[str, Any], seed: int) -> Predict:
     from xgboost import XGBRegressor
 
+    flats = training.flats
     # A fifth of the training flats sets the number of rounds; the model then learns from all of them.
     inner, check = next(flats.folds(5, seed))
     encode = _encoder(flats)
@@ -94,9 +102,10 @@ def _xgboost(flats: Flats, parameters: dict[str, Any], seed: int) -> Predict:
     return _fitted(XGBRegressor(**final, random_state=seed, n_jobs=1), flats)
 
 
-def _knn(flats: Flats, parameters: dict[str, Any], _seed: int) -> Predict:
+def _knn(training: Estimation, parameters: dict[str, Any], _seed: int) -> Predict:
     from sklearn.neighbors import NearestNeighbors
 
+    flats = training.flats
     # Distance is measured in euros of linear effect, so that a feature without effect does not dilute it.
     encode = _encoder(flats)
     points = encode(flats.answers)
@@ -115,11 +124,12 @@ def _knn(flats: Flats, parameters: dict[str, Any], _seed: int) -> Predict:
     return predict
 
 
-def _mlp(flats: Flats, parameters: dict[str, Any], seed: int) -> Predict:
+def _mlp(training: Estimation, parameters: dict[str, Any], seed: int) -> Predict:
     from sklearn.compose import TransformedTargetRegressor
     from sklearn.neural_network import MLPRegressor
     from sklearn.preprocessing import StandardScaler
 
+    flats = training.flats
     network = MLPRegressor(**parameters, random_state=seed)
     return _fitted(TransformedTargetRegressor(network, transformer=StandardScaler()), flats)
 

@@ -77,12 +77,17 @@ def check(study: StudyFile, survey: SurveyFile = None, as_json: AsJson = False) 
 
 
 @app.command()
-def fit(study: StudyFile, survey: SurveyFile = None, as_json: AsJson = False) -> None:
+def fit(
+    study: StudyFile,
+    forms: Annotated[bool, Option("--forms", help="Also compare all model forms on the same folds.")] = False,
+    survey: SurveyFile = None,
+    as_json: AsJson = False,
+) -> None:
     """Show the model and the tables, without challengers or PDFs."""
     from guidebuilder.cli.stages import show_fit
     from guidebuilder.pipeline.stages import Stages
 
-    show_fit(Stages.from_files(study, survey), as_json)
+    show_fit(Stages.from_files(study, survey), forms, as_json)
 
 
 @app.command()

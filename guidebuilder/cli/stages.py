@@ -7,10 +7,9 @@ import numpy as np
 
 from guidebuilder import law
 from guidebuilder.challengers.scores import Benchmark
+from guidebuilder.cli.tables import show_tables
 from guidebuilder.cli.terminal import print_json, print_table, say, say_if_synthetic
 from guidebuilder.errors import GuidebuilderError, listing
-from guidebuilder.guide import Guide
-from guidebuilder.guide.labels import cell_label, position_label
 from guidebuilder.pipeline.stages import Stages
 
 if TYPE_CHECKING:
@@ -52,6 +51,8 @@ def show_check(stages: Stages, as_json: bool) -> None:
     if sample.unanswered:
         counts = ((name, int(rows.sum())) for name, rows in sample.unanswered.items())
         print_table("Missing answers in the incomplete rows", ("Column", "Rows"), counts)
+    for name, answers in sample.values.answers_in_rules():
+        print_table(f"Answers to {name}, which rules use", ("", "Named in a rule", "Rows"), answers, 2)
     for margin in sample.margins:
         shares = (
             margin.population,
@@ -81,10 +82,7 @@ def show_check(stages: Stages, as_json: bool) -> None:
             f"{kinds[group.label]}: "
             + (f"{group.weighted:.1%}." if group.weighted else f"under {law.MIN_PUBLIC_FLATS} flats.")
         )
-    if not (study.survey.tenancy_start or study.survey.last_change):
-        notices.append("The six-year rule is not checked. Name survey.tenancy_start and survey.last_change.")
-    for notice in notices:
-        say(f"Note: {notice}")
+    _show_notices(stages)
 
 
 def _flagged(stages: Stages) -> list[dict[str, Any]]:
@@ -106,50 +104,58 @@ def _flagged(stages: Stages) -> list[dict[str, Any]]:
     ]
 
 
-def show_fit(stages: Stages, as_json: bool) -> None:
-    sample, model, tables, guide = (
-        stages.sample_summary,
-        stages.model_summary,
-        stages.table_summary,
-        stages.guide,
-    )
+def _show_notices(stages: Stages) -> None:
+    for notice in stages.sample.values.notices():
+        say(f"Note: {notice}")
+
+
+def show_fit(stages: Stages, compare: bool, as_json: bool) -> None:
+    names = ("synthetic", "sample", "model", "selection", "tables", *["forms"] * compare)
+    guide, parts = stages.guide, {name: stages.part(name) for name in names}
     if as_json:
-        print_json(synthetic=guide.synthetic, sample=sample, model=model, tables=tables, guide=guide)
+        print_json(**parts, guide=guide, notices=list(stages.sample.values.notices()))
         return
+    sample, model, tables = stages.sample_summary, stages.model_summary, parts["tables"]
     say_if_synthetic(guide.synthetic)
-    say(f"{sample.n_used:,} of {sample.n_read:,} rows used. Adjusted R² {model.adjusted_r2:.3f}.")
-    say(f"Leave-one-out error {model.loo_rmse:.4f} €/m².\n")
+    say(f"{sample.n_used:,} of {sample.n_read:,} rows used. Form: {guide.form}.")
+    if guide.form == "table":
+        say("The tests are those of an additive regression, which plays no part in the table.")
+    say(f"Adjusted R² {model.adjusted_r2:.3f}. Leave-one-out error {model.loo_rmse:.4f} €/m².\n")
+    if selection := parts["selection"]:
+        reasons = {step.effect: f" ({step.reason})" for step in selection.steps}
+        outcomes = (
+            (name, c.outcome + reasons.get(name, ""), "" if c.frequency is None else f"{c.frequency:.0%}")
+            for name, c in selection.candidates.items()
+        )
+        print_table("Selection", ("", "Outcome", f"Chosen in {selection.resamples} resamples"), outcomes, 2)
     amounts = (
-        (name, c.cases, f"{c.estimate:+.4f}", f"{c.std_error:.4f}", f"{c.p_value:.4f}")
+        (name, c.unit, c.cases, f"{c.estimate:+.4f}", f"{c.std_error:.4f}", f"{c.p_value:.4f}")
         for name, c in model.coefficients.items()
     )
-    print_table("Amounts in €/m²", ("", "Flats", "Estimate", "Std. error", "p"), amounts)
-    if model.smooths:
-        curves = ((name, f"{s.edf:.2f}", s.max_edf, f"{s.p_value:.4f}") for name, s in model.smooths.items())
-        print_table("Curves", ("", "edf", "of", "p"), curves)
-    _show_tables(guide)
-    say(f"Span {guide.span.lower:+} to {guide.span.upper:+} €/m².")
-    say(f"Tables minus model: mean {tables.mean_difference:+.3f}, root mean square {tables.rms_difference:.3f} €/m².")
-
-
-def _show_tables(guide: Guide) -> None:
-    down, *others = guide.base.axes
-    labels = [[position_label(guide.questions[a.feature], a, i) for i in range(len(a))] for a in (down, *others)]
-    heads = [label.replace(" bis ", "–") for label in labels[1]] if others else ["€/m²"]
-    cells = guide.base.values if others else [[value] for value in guide.base.values[0]]
-    print_table(
-        "Base rent in €/m²",
-        ("", *heads),
-        ((label, *row) for label, row in zip(labels[0], cells, strict=True)),
-    )
-    surcharges = [
-        (cell_label(guide.questions, table, (position,)), f"{amount:+}")
-        for table in guide.surcharges
-        for position, amount in enumerate(table.values[0])
-        if position or guide.questions[table.axes[0].feature].kind != "flag"
-    ]
-    if surcharges:
-        print_table("Surcharges", ("", "€/m²"), surcharges)
+    print_table("Coefficients", ("", "Unit", "Flats", "Estimate", "Std. error", "p"), amounts, 2)
+    wholes = [(name, f"{s.edf:.2f} of {s.max_edf}", f"{s.p_value:.4f}") for name, s in model.smooths.items()]
+    wholes += [(n, "", f"{p:.4f}") for n, p in model.p_values.items() if n not in model.coefficients | model.smooths]
+    if wholes:
+        print_table("Curves and categories as a whole", ("", "edf", "p"), wholes)
+    show_tables(guide)
+    say(f"Tables minus regression: mean {tables.mean_difference:+.3f}, RMS {tables.rms_difference:.3f} €/m².")
+    if compare:
+        rows = (
+            (
+                form,
+                f"{r.rmse:.3f}",
+                f"{r.bias:+.3f}",
+                f"{r.coverage or 0:.1%}",
+                "under 5" if r.refused is None else r.refused,
+            )
+            if r
+            else (form, "cannot be fitted", "", "", "")
+            for form, r in parts["forms"].items()
+        )
+        print_table(
+            "\nEach form's printed guide on held-out flats", ("", "Error", "Bias", "Within span", "Refused"), rows
+        )
+    _show_notices(stages)
 
 
 def show_benchmark(stages: Stages, result: Benchmark, as_json: bool) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from guidebuilder.audit.verdict import Verdict
 from guidebuilder.audit.verify import verify
-from guidebuilder.challengers.benchmark import Progress
 from guidebuilder.demo.generator import survey_files
 from guidebuilder.errors import GuidebuilderError, writing
 from guidebuilder.pipeline.build import Build, build
+from guidebuilder.progress import Progress
 from guidebuilder.seal.folder import require_free
 from guidebuilder.seal.keys import SigningKey
 

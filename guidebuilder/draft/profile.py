@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from guidebuilder.arrays import Floats, Mask
 from guidebuilder.expressions import EPOCH
-from guidebuilder.spelling import NO_ANSWER, code, fold
+from guidebuilder.spelling import NO_ANSWER, NO_ANSWER_WORDS, code, fold
 from guidebuilder.study.reading import ColumnSettings
 from guidebuilder.survey.cells import Column
 from guidebuilder.survey.dates import parse_dates
@@ -19,10 +19,6 @@ from guidebuilder.survey.parse import parse_flags
 from guidebuilder.survey.privacy import personal_sign
 from guidebuilder.survey.words import Words
 
-_NO_ANSWERS = (
-    *("k.A.", "k. A.", "kA", "keine Angabe", "weiß nicht", "unbekannt", "n/a", "#NV", "#N/A", "NaN", "NULL"),
-    *("-", "–", "?", ".", "-9", "-99", "-999"),
-)
 _MOSTLY = 0.95  # a few typing errors do not change what a column is
 
 
@@ -58,7 +54,7 @@ class Profile:
 def profile(header: str, column: Column) -> Profile:
     words = Words.of(column)
     blank = words.among([""])
-    no_answers = tuple(word for word in _NO_ANSWERS if words.among([word]).any())
+    no_answers = tuple(word for word in NO_ANSWER_WORDS if words.among([word]).any())
     answered = ~blank & ~words.among([NO_ANSWER, *no_answers])
 
     def reads(values: Floats) -> bool:

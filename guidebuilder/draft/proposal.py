@@ -19,10 +19,10 @@ _MONEY = _RENT + r"|kosten|kaution|preis|price|cost|deposit|€|\beuro?\b|zuschl
 _CODE = r"\b(id|nr|no|nummer|plz)\b|nummer|bezirk|district|postleitzahl|\bcode\b|schl(ü|ue)ssel"
 _EXTRA_LEGAL = (
     r"vermieter|landlord|mietdauer|wohndauer|tenan|einzug|schicht|strat|einkommen|income|haushalt|"
-    r"mietart|nutzung|befragung"
+    r"mietart|nutzung|befragung|national|staatsang|herkunft|geschlecht|religion|beruf|\balter\b|personen"
 )
 _ROLES = {
-    "landlord": (r"(vermieter|landlord).?(id|nr|nummer|key|code)", ("number", "text")),
+    "landlord": (r"^(vermieter|landlord)$|(vermieter|landlord).?(id|nr|nummer|key|code|name)", ("number", "text")),
     "building": (r"(geb(ä|ae)ude|building).?(id|nr|nummer|key|code)", ("number", "text")),
     "id": (
         r"^(id|nr\.?|lfd.*|.*(fragebogen|kennung|fall.?(nr|id|nummer)|respon.*id).*)$",
@@ -55,7 +55,8 @@ def propose(columns: Sequence[Profile], rent: str | None, area: str | None) -> P
     proposal = Proposal(*_rent_and_area(columns, rent, area))
     others = [column for column in columns if column is not proposal.rent and column is not proposal.area]
     for role, (pattern, kinds) in _ROLES.items():
-        if found := next((c for c in others if c.kind in kinds and c.named(pattern) and len(c.answers)), None):
+        fewest = 10 if role in ("landlord", "building") else 1  # with fewer, it holds their kind
+        if found := next((c for c in others if c.kind in kinds and c.named(pattern) and len(c.counts) >= fewest), None):
             proposal.roles[role] = found
             others = [column for column in others if column is not found]
 

@@ -1,16 +1,15 @@
 """The model's effects with their uncertainty (§ 14 Abs. 2 MsV)."""
 
-from dataclasses import asdict
-
 import numpy as np
 
 from guidebuilder.evidence.bins import Bin, histogram
-from guidebuilder.model.design import Term
-from guidebuilder.model.fit import Fit, root_mean_square
-from guidebuilder.model.flats import Flats
-from guidebuilder.model.inference import Inference
+from guidebuilder.guide.forms import Form
+from guidebuilder.model.design import Term, effect_name
+from guidebuilder.model.fit import Fit, Unit
+from guidebuilder.model.flats import root_mean_square
+from guidebuilder.model.inference import INTERCEPT, Inference, terms_of
 from guidebuilder.records import Figure, Record
-from guidebuilder.study import Study
+from guidebuilder.tabulate.estimation import Estimation
 
 _CURVE_POINTS = 61
 
@@ -20,16 +19,21 @@ class Coefficient(Record):
 
     estimate: Figure
     std_error: Figure
+    df: Figure
     p_value: Figure
     lower: Figure
     upper: Figure
-    classical_std_error: Figure
+    classical_std_error: Figure | None
+    unit: Unit
     cases: int
 
 
 class Curve(Record):
+    """`margin` is half the width of the simultaneous band."""
+
     x: tuple[Figure, ...]
     effect: tuple[Figure, ...]
+    std_error: tuple[Figure, ...]
     margin: tuple[Figure, ...]
 
 
@@ -37,13 +41,15 @@ class Smooth(Record):
     edf: Figure
     max_edf: int
     p_value: Figure
+    unit: Unit
     curve: Curve
     flats: tuple[Bin, ...]
 
 
 class ModelSummary(Record):
-    """`p_values` tests each feature as a whole."""
+    """`p_values` tests each effect as a whole. For the table method, all this is of the accompanying regression."""
 
+    form: Form
     coefficients: dict[str, Coefficient]
     smooths: dict[str, Smooth]
     p_values: dict[str, Figure]
@@ -54,56 +60,61 @@ class ModelSummary(Record):
     rent_deviation: Figure
 
 
-def summarise_model(study: Study, flats: Flats, fit: Fit) -> ModelSummary:
-    inference = Inference.of(fit, study.model.errors, study.model.significance)
-    classical = Inference.of(fit, "classical").estimates()
-    cases = _cases(flats)
+def summarise_model(estimation: Estimation) -> ModelSummary:
+    fit, inference, flats = estimation.fit, estimation.inference, estimation.flats
+    model, count, edf = fit.model, len(flats), float(fit.edf.sum())
+    classical = Inference(fit, "classical").estimates() if len(fit.stages) == 1 else {}
+    owners = {name: term for term in model.terms for name in term.names}
+    cases = {name: number for term in model.terms for name, number in zip(term.names, _cases(term, fit), strict=True)}
     coefficients = {
         name: Coefficient(
-            **asdict(estimate),
-            classical_std_error=classical[name].std_error,
-            cases=cases.get(name, len(flats)),
+            **vars(estimate),
+            classical_std_error=classical[name].std_error if classical else None,
+            unit=model.unit(owners.get(name)),
+            cases=count if name == INTERCEPT else cases[name],
         )
         for name, estimate in inference.estimates().items()
     }
-    terms = {term.feature.name: term for term in fit.model.terms}
-    p_values = {
-        name: coefficients[name].p_value if name in coefficients else inference.p_value(term)
-        for name, term in terms.items()
-    }
+    smooths = {term.names[0]: _smooth(term, fit, inference) for term in model.terms if term.spline}
+    p_values = {}
+    for effect in model.spec.effects:
+        names = [name for term in terms_of(fit, effect) for name in term.names]
+        single = (coefficients | smooths)[names[0]]
+        p_values[effect_name(effect)] = inference.p_value(terms_of(fit, effect)) if names[1:] else single.p_value
+    rmse = root_mean_square(flats.rent - fit.fitted, flats.weights)
+    deviation = root_mean_square(flats.rent - np.average(flats.rent, weights=flats.weights), flats.weights)
     return ModelSummary(
+        form=estimation.form,
         coefficients=coefficients,
-        smooths={name: _smooth(term, flats, fit, inference) for name, term in terms.items() if term.spline},
+        smooths=smooths,
         p_values=p_values,
-        edf=fit.edf.sum(),
-        adjusted_r2=fit.adjusted_r2,
-        rmse=root_mean_square(fit.residuals, fit.weights),
+        edf=edf,
+        adjusted_r2=1 - (rmse / deviation) ** 2 * (count - 1) / (count - edf),
+        rmse=rmse,
         loo_rmse=fit.loo_rmse,
-        rent_deviation=root_mean_square(flats.rent - np.average(flats.rent, weights=fit.weights), fit.weights),
+        rent_deviation=deviation,
     )
 
 
-def _cases(flats: Flats) -> dict[str, int]:
-    cases = {}
-    for feature, answers in zip(flats.features, flats.answers, strict=True):
-        if feature.kind == "flag":
-            cases[feature.name] = int(answers.sum())
-        for position, level in enumerate(feature.levels):
-            cases[f"{feature.name}={level}"] = int((answers == position).sum())
-    return cases
+def _cases(term: Term, fit: Fit) -> list[int]:
+    applies = np.broadcast_to(term.applies(fit.flats.answers), len(fit.flats))
+    if term.feature.is_number:
+        return [int(applies.sum())]
+    return [int(count) for count in term.encode(fit.flats.answers[term.source]) @ applies]
 
 
-def _smooth(term: Term, flats: Flats, fit: Fit, inference: Inference) -> Smooth:
-    answers = flats[term.feature.name]
+def _smooth(term: Term, fit: Fit, inference: Inference) -> Smooth:
+    answers = fit.flats.answers[term.source]
     x = np.linspace(answers.min(), answers.max(), _CURVE_POINTS)
+    contrasts = np.zeros((len(x), len(fit.edf)))
+    contrasts[:, term.rows] = term.encode(x).T
+    lines = fit.model.effect(term, x), inference.standard_errors(contrasts), inference.band(term, x)
+    effect, std_error, margin = (tuple(line.round(6)) for line in lines)
     return Smooth(
         edf=fit.edf[term.rows].sum(),
         max_edf=len(fit.edf[term.rows]),
-        p_value=inference.p_value(term),
-        curve=Curve(
-            x=tuple(x),
-            effect=tuple(fit.model.effect(term, x).round(6)),
-            margin=tuple(inference.margins(term, x).round(6)),
-        ),
-        flats=histogram(answers),
+        p_value=inference.p_value([term]),
+        unit=fit.model.unit(term),
+        curve=Curve(x=tuple(x), effect=effect, std_error=std_error, margin=margin),
+        flats=histogram(answers[np.broadcast_to(term.applies(fit.flats.answers), len(answers)) > 0]),
     )

@@ -1,16 +1,22 @@
 """How well the printed tables follow the model and the observed rents (§ 16 MsV)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from guidebuilder import law
 from guidebuilder.arrays import Floats
+from guidebuilder.errors import GuidebuilderError
 from guidebuilder.evidence.bins import Bin, histogram
-from guidebuilder.guide import Guide
-from guidebuilder.model.fit import Fit, root_mean_square
+from guidebuilder.guide import Classes, Guide
+from guidebuilder.guide.forms import Unit, applied
+from guidebuilder.guide.labels import cell_label
+from guidebuilder.model.flats import root_mean_square
 from guidebuilder.records import Figure, Record
-from guidebuilder.sample.select import Sample
-from guidebuilder.study import Study
-from guidebuilder.tabulate.tables import answers_to
+from guidebuilder.sample.summary import public_count
+from guidebuilder.tabulate.estimation import Estimation
+from guidebuilder.tabulate.layout import cell_counts, cell_numbers
+from guidebuilder.tabulate.printed import refused, span_ends, table_values
 
 
 class Calibration(Record):
@@ -19,8 +25,20 @@ class Calibration(Record):
     observed: Figure
 
 
+class Jump(Record):
+    """The largest step between neighbouring classes of a feature, and the cell at which it ends."""
+
+    feature: str
+    size: Figure
+    unit: Unit
+    cell: str
+
+
 class TableSummary(Record):
-    """Differences are printed minus model rent. `example` is an invented flat with typical answers."""
+    """Differences are printed minus regression rent. `example` is an invented flat with typical answers.
+
+    `lowest_bound` is below or at every span's lower end, as it takes the lowest value of each table.
+    """
 
     mean_difference: Figure
     rms_difference: Figure
@@ -28,48 +46,106 @@ class TableSummary(Record):
     rmse: Figure
     below_span: Figure
     above_span: Figure
+    jumps: tuple[Jump, ...]
+    thin_base_cells: int
+    thin_surcharges: int
+    unprinted_cells: int
+    flats_on_thin_values: int | None
+    flats_refused: int | None
+    lowest_bound: Figure
     deviations: tuple[Bin, ...]
     calibration: tuple[Calibration, ...]
     example: dict[str, str]
 
 
-def summarise_tables(study: Study, sample: Sample, fit: Fit, guide: Guide, printed: Floats) -> TableSummary:
-    rent, weights = sample.flats.rent, sample.flats.weights
-    differences, deviations = printed - fit.fitted, np.round(rent - printed, 9)
-    order = np.argsort(printed, kind="stable")
-    tenths = np.array_split(order, min(10, len(order) // law.MIN_PUBLIC_FLATS))
+def summarise_tables(estimation: Estimation) -> TableSummary:
+    guide, flats, printed = estimation.guide, estimation.flats, estimation.printed()
+    lower, upper = span_ends(guide, flats, printed)
+    priced = ~np.isnan(lower)
+    on_thin = np.zeros(len(flats), dtype=bool)
+    for table in (table for table in guide.tables if table.thin):
+        on_thin |= np.isin(
+            cell_numbers(table.axes, flats), np.ravel_multi_index(tuple(zip(*table.thin, strict=True)), table.shape)
+        )
+    rent, weights, differences = flats.rent[priced], flats.weights[priced], (printed - estimation.fit.fitted)[priced]
+    deviations = np.round(rent - printed[priced], 9)
     return TableSummary(
         mean_difference=np.average(differences, weights=weights),
         rms_difference=root_mean_square(differences, weights),
         largest_difference=np.abs(differences).max(),
         rmse=root_mean_square(deviations, weights),
-        below_span=np.average(deviations < float(guide.span.lower), weights=weights),
-        above_span=np.average(deviations > float(guide.span.upper), weights=weights),
+        below_span=np.average(rent < lower[priced], weights=weights),
+        above_span=np.average(rent > upper[priced], weights=weights),
+        jumps=tuple(_jumps(guide)),
+        thin_base_cells=len(guide.base.thin),
+        thin_surcharges=sum(len(table.thin) for table in guide.surcharges),
+        unprinted_cells=np.isnan(table_values(guide.base)).sum(),
+        flats_on_thin_values=public_count(on_thin.sum()),
+        flats_refused=public_count(refused(guide, flats, lower).sum()),
+        lowest_bound=_lowest_bound(guide),
         deviations=histogram(deviations),
-        calibration=tuple(
-            Calibration(
-                count=len(part),
-                printed=np.average(printed[part], weights=weights[part]),
-                observed=np.average(rent[part], weights=weights[part]),
-            )
-            for part in tenths
-        ),
-        example=_example(study, sample, guide),
+        calibration=tuple(_calibration(printed[priced], rent, weights)),
+        example=_example(estimation),
     )
 
 
-def _example(study: Study, sample: Sample, guide: Guide) -> dict[str, str]:
-    answers = {}
-    for name, question in guide.questions.items():
-        given = answers_to(name, study, sample)
-        if question.choices:
-            answers[name] = question.choices[np.bincount(given.astype(np.intp)).argmax()]
+def _calibration(printed: Floats, rent: Floats, weights: Floats) -> Iterator[Calibration]:
+    order = np.argsort(printed, kind="stable")
+    for part in np.array_split(order, min(10, len(order) // law.MIN_PUBLIC_FLATS)):
+        means = np.average([printed[part], rent[part]], axis=1, weights=weights[part])
+        yield Calibration(count=len(part), printed=means[0], observed=means[1])
+
+
+def _jumps(guide: Guide) -> Iterator[Jump]:
+    for table in guide.tables:
+        values = table_values(table).reshape(table.shape)
+        for number, axis in enumerate(table.axes):
+            steps = np.abs(np.diff(values, axis=number, prepend=np.nan)).round(9)
+            if isinstance(axis, Classes) and not np.isnan(steps).all():
+                cell = tuple(map(int, np.unravel_index(np.nanargmax(steps), table.shape)))
+                unit = "rent" if table is guide.base else guide.unit
+                yield Jump(
+                    feature=axis.feature, size=steps[cell], unit=unit, cell=cell_label(guide.questions, table, cell)
+                )
+
+
+def _lowest_bound(guide: Guide) -> float:
+    base, *surcharges, lower = (np.nanmin(table_values(table)) for table in (*guide.tables, guide.span.lower))
+    rent = base
+    for value in surcharges:
+        rent = applied(guide.unit, value, rent, base)
+    return round(float(applied(guide.span.unit, lower, rent, rent)), 2)
+
+
+def typical_answers(estimation: Estimation) -> Floats:
+    """Medians, and the most frequent answers. For the table method they are those of its fullest cell."""
+    flats = estimation.flats
+    if estimation.form == "table":
+        axes = estimation.guide.base.axes
+        flats = flats.take(np.flatnonzero(cell_numbers(axes, flats) == cell_counts(axes, flats).argmax()))
+    typical = []
+    for feature, given in zip(flats.features, flats.answers, strict=True):
+        if feature.is_number:
+            typical.append(max(np.floor(np.median(given)), given.min()) if np.ptp(given) >= 2 else np.median(given))
         else:
-            middle = float(np.median(given))
-            answers[name] = str(round(middle)) if np.ptp(given) >= 2 else f"{middle:.4f}"
-    # One more flag is set, so that the example shows a surcharge.
-    rivals = {name for group in guide.exclusive for name in group}
-    unset = [name for name, answer in answers.items() if guide.questions[name].kind == "flag" and answer == "no"]
-    if candidates := [name for name in unset if name not in rivals]:
-        answers[max(candidates, key=lambda name: sample.flats[name].sum())] = "yes"
+            typical.append(np.bincount(given.astype(np.intp)).argmax())
+    return np.array(typical, dtype=np.float64)
+
+
+def _example(estimation: Estimation) -> dict[str, str]:
+    guide, flats = estimation.guide, estimation.flats
+    typical = {feature.name: value for feature, value in zip(flats.features, typical_answers(estimation), strict=True)}
+    answers = {
+        name: question.choices[int(typical[name])] if question.choices else f"{typical[name]:.4f}".removesuffix(".0000")
+        for name, question in guide.questions.items()
+    }
+    # One more flag is set if the guide allows it, so that the example shows a surcharge.
+    priced = [table.axes[0].feature for table in guide.surcharges]
+    unset = [name for name in priced if guide.questions[name].kind == "flag" and answers[name] == "no"]
+    for name in sorted(unset, key=lambda name: -flats[name].sum()):
+        try:
+            guide.assess(answers | {name: "yes"})
+        except GuidebuilderError:
+            continue
+        return answers | {name: "yes"}
     return answers

@@ -9,24 +9,30 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from guidebuilder.errors import GuidebuilderError, quoted, read_file
+from guidebuilder.guide.forms import DECIMALS, SURCHARGE_UNITS, Form, Unit
 from guidebuilder.guide.pricing import Assessment, assess
 from guidebuilder.guide.questions import Question
-from guidebuilder.guide.tables import Choices, Span, Table
+from guidebuilder.guide.tables import Axis, Choices, Span, Table, rounded
 from guidebuilder.records import Record, load_json
 
 MAX_GUIDE_BYTES = 20_000_000
 
 
 class Guide(Record):
-    """Rent per m² = a value from `base` + a value from each of `surcharges`."""
+    """A value from `base`, and one from each of `surcharges` in the way that `form` says.
+
+    `unpriced` has the labels of features that were surveyed and have no effect on the rent.
+    """
 
     format: Literal[1]
     municipality: str
     reference_date: date
     language: Literal["de"]
     synthetic: bool
+    form: Form
     area: str
     questions: dict[str, Question]
+    unpriced: dict[str, str] = {}
     exclusive: tuple[tuple[str, ...], ...]
     base: Table
     surcharges: tuple[Table, ...]
@@ -35,6 +41,15 @@ class Guide(Record):
     @property
     def tables(self) -> tuple[Table, ...]:
         return (self.base, *self.surcharges)
+
+    @property
+    def unit(self) -> Unit:
+        """Of the surcharges."""
+        return SURCHARGE_UNITS[self.form]
+
+    @property
+    def axes(self) -> list[Axis]:
+        return [axis for table in (*self.tables, self.span.lower, self.span.upper) for axis in table.axes]
 
     def assess(self, answers: Mapping[str, object] | None = None, /, **more: object) -> Assessment:
         """Price one flat. It refuses rather than extrapolate or assume an answer."""
@@ -59,11 +74,15 @@ class Guide(Record):
 
     def _inconsistencies(self) -> Iterator[str]:
         kinds = {name: question.kind for name, question in self.questions.items()}
-        if kinds.get(self.area) != "number" or self.base.axes[0].feature != self.area:
-            yield "area must name the question for the floor area, which is the base table's first axis."
+        if kinds.get(self.area) != "number" or self.area not in (axis.feature for axis in self.base.axes):
+            yield "area must name the question for the floor area, which is an axis of the base table."
+        units: list[tuple[Table, Unit]] = [(self.base, "rent"), *((table, self.unit) for table in self.surcharges)]
+        for table, unit in (*units, (self.span.lower, self.span.unit), (self.span.upper, self.span.unit)):
+            if any(value != rounded(value, DECIMALS[unit]) for row in table.values for value in filter(None, row)):
+                yield f"has a table in which a value has more than {DECIMALS[unit]} decimals."
         for name in (name for group in self.exclusive for name in group if kinds.get(name) != "flag"):
             yield f"exclusive names {quoted(name)}, which is not a flag."
-        for axis in (axis for table in self.tables for axis in table.axes):
+        for axis in self.axes:
             listed = sorted(axis.answers) if isinstance(axis, Choices) else []
             if axis.feature not in kinds or listed != sorted(self.questions[axis.feature].choices):
                 yield f"the table for {quoted(axis.feature)} does not match a question and its answers."

@@ -1,11 +1,11 @@
 """A guide's tables: classes or choices along each axis, and an amount in each cell."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import ROUND_HALF_UP, Decimal
-from itertools import pairwise
+from itertools import pairwise, product
 from math import prod
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PlainSerializer, WithJsonSchema, model_validator
 
@@ -13,9 +13,13 @@ from guidebuilder.guide.questions import Answer
 from guidebuilder.records import Record
 
 
+def rounded(amount: Decimal | float, decimals: int) -> Decimal:
+    """The guide's one rounding rule: halves go away from zero."""
+    return Decimal(str(amount)).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP) + 0  # adding 0 unsigns −0
+
+
 def cents(amount: Decimal | float) -> Decimal:
-    """The guide's one rounding rule: to the cent, halves away from zero."""
-    return Decimal(str(amount)).quantize(Decimal("0.01"), ROUND_HALF_UP) + 0  # adding 0 drops the sign of −0
+    return rounded(amount, 2)
 
 
 Number = Annotated[
@@ -62,35 +66,63 @@ class Choices(Record):
 Axis = Classes | Choices
 
 
-class Table(Record):
-    """The last axis runs along each row of `values`, and the axes before it count through the rows."""
+Cell = tuple[int, ...]
 
-    axes: tuple[Axis, ...] = Field(min_length=1)
-    values: tuple[tuple[Money, ...], ...]
+
+class Table(Record):
+    """The last axis runs along each row of `values`, and the axes before it count through the rows.
+
+    `None` is a cell that is not printed. `thin` lists the cells, by their position on each axis, that rest on
+    too little to be part of a qualified guide (§ 8 Abs. 3 MsV). `counts` gives the table method's flats per cell.
+    """
+
+    axes: tuple[Axis, ...] = Field((), max_length=6)
+    values: tuple[tuple[Number | None, ...], ...]
+    thin: tuple[Cell, ...] = ()
+    counts: tuple[tuple[int | None, ...], ...] | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        rows, columns = prod(map(len, self.axes[:-1])), len(self.axes[-1])
-        if len(self.values) != rows or any(len(row) != columns for row in self.values):
-            raise ValueError(f"needs {rows} rows of {columns} values.")
+        *leading, columns = self.shape or (1,)
+        for grid in filter(None, (self.values or [()], self.counts)):
+            if len(grid) != prod(leading) or any(len(row) != columns for row in grid):
+                raise ValueError(f"needs {prod(leading)} rows of {columns} values.")
+        if self.thin and not set(self.thin) <= set(self.cells()):
+            raise ValueError("marks a cell as thin that it does not have.")
         return self
 
-    def locate(self, answers: Mapping[str, Answer]) -> tuple[int, ...]:
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.axes))
+
+    def cells(self) -> Iterator[Cell]:
+        return product(*map(range, self.shape))
+
+    def locate(self, answers: Mapping[str, Answer]) -> Cell:
         """The position on each axis, for answers that the table is known to cover."""
         positions = tuple(axis.index(answers[axis.feature]) for axis in self.axes)
         assert None not in positions
         return tuple(position or 0 for position in positions)
 
-    def at(self, positions: tuple[int, ...]) -> Decimal:
+    def at(self, cell: Cell) -> Decimal | None:
+        row, column = self._place(cell)
+        return self.values[row][column]
+
+    def count(self, cell: Cell) -> int | None:
+        row, column = self._place(cell)
+        return self.counts[row][column] if self.counts else None
+
+    def _place(self, cell: Cell) -> tuple[int, int]:
         row = 0
-        for axis, position in zip(self.axes[:-1], positions, strict=False):
+        for axis, position in zip(self.axes[:-1], cell, strict=False):
             row = row * len(axis) + position
-        return self.values[row][positions[-1]]
+        return row, cell[-1] if cell else 0
 
 
 class Span(Record):
-    """What is added to the rent to give the ends of its span, and the share cut off at each end."""
+    """What leads from the rent to the ends of its span, and the share of flats cut off at each end."""
 
-    lower: Annotated[Money, Field(le=0)]
-    upper: Annotated[Money, Field(ge=0)]
+    unit: Literal["euro", "percent", "rent"]
     trim: str = Field(pattern=r"^\d{1,6}/[1-9]\d{0,5}$")
+    lower: Table
+    upper: Table

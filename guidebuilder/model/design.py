@@ -1,7 +1,7 @@
 """From answers to the regression's terms. The design matrix has a row per coefficient."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,94 +11,151 @@ from guidebuilder.model.flats import Feature, Flats
 from guidebuilder.model.spline import SplineBasis
 
 MAX_COEFFICIENTS = 1000
-_BLOCK = 4096  # flats at a time, so that temporary arrays stay in the processor's cache
+
+Effect = tuple[str, ...]
+"""A feature's name; or that and the flag or category by which its effect differs."""
+
+
+def effect_name(effect: Effect) -> str:
+    return ":".join(effect)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """The flats that give one answer to a flag or category."""
+
+    row: int
+    position: int
+    name: str
 
 
 @dataclass(frozen=True)
 class Term:
+    """Reads row `source` of the answers. An interaction has one term for each answer but the reference."""
+
+    effect: Effect
     feature: Feature
+    source: int
     rows: slice
     spline: SplineBasis | None = None
     centre: float = 0.0
+    condition: Condition | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """Of the curve, or of each amount, such as "area", "location=2" and "bath:location=2"."""
+        own = [f"{self.feature.name}={level}" for level in self.feature.levels[1:]] or [self.feature.name]
+        return [f"{name}:{self.condition.name}" for name in own] if self.condition else own
 
     @property
     def penalised(self) -> slice:
         """All of a curve but its straight line."""
         return slice(self.rows.start + 1 if self.spline else self.rows.stop, self.rows.stop)
 
-    def encode(self, answers: Floats) -> Floats:
+    def encode(self, values: Floats) -> Floats:
+        """For flats that meet the condition."""
         if self.spline:
-            return self.spline(answers)
+            return self.spline(values)
         if self.feature.kind == "category":
-            return np.equal.outer(np.arange(1, len(self.feature.levels)), answers).astype(np.float64)
-        return answers[None] - self.centre
+            return np.equal.outer(np.arange(1, len(self.feature.levels)), values).astype(np.float64)
+        return values[None] - self.centre
+
+    def applies(self, answers: Floats) -> Floats | float:
+        return 1.0 * (answers[self.condition.row] == self.condition.position) if self.condition else 1.0
 
 
-def design(flats: Flats) -> tuple[tuple[Term, ...], Floats]:
-    """The terms, and their matrix below a first row of ones for the intercept."""
-    refuse([problem for feature in flats.features for problem in _unvaried(feature, flats)])
-    most = 1 + sum(_most_coefficients(feature) for feature in flats.features)
+def design(flats: Flats, effects: Sequence[Effect]) -> tuple[tuple[Term, ...], Floats]:
+    """The terms, and their matrix below a first row of ones. An interaction comes after its first feature."""
+    most = 1 + sum(_most_coefficients(flats, effect) for effect in effects)
     if most > MAX_COEFFICIENTS:
         raise GuidebuilderError(
             f"The model has {most:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
             "Merge levels or leave features out."
         )
+    varied = flats.answers.min(axis=1) < flats.answers.max(axis=1)
+    refuse(
+        [
+            f"The effect of {name} is not identified: every flat gives the same answer. Leave the feature out."
+            for name, *_ in effects
+            if not varied[flats.position(name)]
+        ]
+    )
     matrix = np.empty((most, len(flats)))
     matrix[0] = 1
     terms: list[Term] = []
-    start = 1
-    for feature, answers in zip(flats.features, flats.answers, strict=True):
-        if feature.kind == "spline":
-            distinct, which, counts = np.unique(answers, return_inverse=True, return_counts=True)
-            spline = SplineBasis.at_quantiles(distinct, feature.knots)
-            table = spline(distinct)
-            means = table @ counts / len(flats)
-            term = Term(feature, slice(start, start + len(table)), spline.shifted(-means))
-            np.take(table - means[:, None], which, axis=1, out=matrix[term.rows], mode="clip")
-        else:
-            centre = float(answers.mean()) if feature.kind == "linear" else 0.0
-            term = Term(feature, slice(start, start + _most_coefficients(feature)), centre=centre)
-            matrix[term.rows] = term.encode(answers)
-        terms.append(term)
-        start = term.rows.stop
-    return tuple(terms), matrix[:start]
+    for effect in effects:
+        start = terms[-1].rows.stop if terms else 1
+        if len(effect) == 1:
+            terms.append(_main_term(flats, effect[0], start, matrix))
+            continue
+        main = next(term for term in terms if term.effect == effect[:1])
+        width = main.rows.stop - main.rows.start
+        for number, condition in enumerate(_conditions(flats, effect[1])):
+            rows = slice(start + number * width, start + (number + 1) * width)
+            terms.append(replace(main, effect=effect, rows=rows, condition=condition))
+            matrix[rows] = matrix[main.rows] * terms[-1].applies(flats.answers)
+    return tuple(terms), matrix[: terms[-1].rows.stop if terms else 1]
 
 
-def _most_coefficients(feature: Feature) -> int:
-    return {"spline": feature.knots - 1, "category": len(feature.levels) - 1}.get(feature.kind, 1)
+def _main_term(flats: Flats, name: str, start: int, matrix: Floats) -> Term:
+    source = flats.position(name)
+    feature, answers = flats.features[source], flats.answers[source]
+    if feature.kind == "spline":
+        distinct, which, counts = np.unique(answers, return_inverse=True, return_counts=True)
+        spline = SplineBasis.at_quantiles(distinct, feature.knots)
+        table = spline(distinct)
+        means = table @ counts / len(flats)
+        term = Term((name,), feature, source, slice(start, start + len(table)), spline.shifted(-means))
+        np.take(table - means[:, None], which, axis=1, out=matrix[term.rows], mode="clip")
+        return term
+    centre = float(answers.mean()) if feature.kind == "linear" else 0.0
+    term = Term((name,), feature, source, slice(start, start + feature.choices - 1), centre=centre)
+    matrix[term.rows] = term.encode(answers)
+    return term
 
 
-def _unvaried(feature: Feature, flats: Flats) -> Iterator[str]:
-    answers = flats[feature.name]
-    if answers.min() == answers.max():
-        yield (
-            f"The effect of {feature.name} is not identified: every flat gives the same answer. Leave the feature out."
+def _conditions(flats: Flats, name: str) -> Iterator[Condition]:
+    feature = flats.feature(name)
+    for position in range(1, feature.choices):
+        yield Condition(
+            flats.position(name), position, f"{name}={feature.levels[position]}" if feature.levels else name
         )
 
 
-def blocks(count: int) -> Iterator[slice]:
-    return (slice(start, start + _BLOCK) for start in range(0, count, _BLOCK))
+def _most_coefficients(flats: Flats, effect: Effect) -> int:
+    first, *others = map(flats.feature, effect)
+    own = (first.knots if first.kind == "spline" else first.choices) - 1
+    return own * (others[0].choices - 1 if others else 1)
 
 
-def cross_product(matrix: Floats, roots: Floats) -> Floats:
-    """X'DX, where `roots` are the square roots of the diagonal of D."""
-    total = np.zeros((len(matrix), len(matrix)))
-    for block in blocks(len(roots)):
-        scaled = matrix[:, block] * roots[block]
-        total += scaled @ scaled.T
-    return total
+def fewest_cases(flats: Flats, effect: Effect) -> tuple[int, str]:
+    """The number of flats that really gave the effect's rarest answer, or pair of answers, and which that is."""
+    given, cell, labels = np.ones(len(flats), dtype=bool), np.zeros(len(flats), dtype=np.intp), [""]
+    for name in effect:
+        row, feature = flats.position(name), flats.feature(name)
+        if flats.imputed is not None:
+            given &= ~flats.imputed[row]
+        if not feature.is_number:
+            answers = [f'"{level}"' for level in feature.levels] or ["no", "yes"]
+            labels = [f"{label} and {answer}".removeprefix(" and ") for label in labels for answer in answers]
+            cell = cell * feature.choices + np.nan_to_num(flats.answers[row]).astype(np.intp)
+    if len(labels) == 1:
+        values = flats[effect[0]][given]
+        return int((values != np.median(values)).sum()) if given.any() else 0, "a value other than the usual one"
+    counts = np.bincount(cell[given], minlength=len(labels))
+    return int(counts.min()), labels[counts.argmin()]
 
 
-def require_identified(terms: tuple[Term, ...], gram: Floats) -> None:
+def require_identified(terms: Sequence[Term], gram: Floats) -> None:
     """Refuse features that the data cannot tell apart, even where the penalty alone would."""
     lengths = np.sqrt(np.maximum(gram.diagonal(), np.finfo(float).tiny))
-    eigenvalues, directions = np.linalg.eigh(gram / np.outer(lengths, lengths))
-    flat = eigenvalues < 1e-10
-    if flat.any():
-        involved = np.square(directions[:, flat]).sum(axis=1) > 1e-8
-        names = [term.feature.name for term in terms if involved[term.rows].any()]
+    correlations = gram / np.outer(lengths, lengths)
+    if np.linalg.eigvalsh(correlations)[0] < 1e-10:
+        eigenvalues, directions = np.linalg.eigh(correlations)
+        involved = np.square(directions[:, eigenvalues < 2e-10]).sum(axis=1) > 1e-8
+        names = dict.fromkeys(effect_name(term.effect) for term in terms if involved[term.rows].any())
         raise GuidebuilderError(
             f"The model is not identified: the data cannot separate the effects of {listing(names, 50)}. "
-            "Some of these answers follow from the others, or a level has no flats. "
-            "Leave one of them out, or merge levels."
+            "Some of these answers follow from the others, or a level has too few flats. "
+            "Leave one of them out, merge levels, or use fewer knots."
         )

@@ -1,115 +1,149 @@
-"""The penalised least-squares fit."""
+"""The regression forms: amounts in euros, percentages, or factors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
 
 from guidebuilder.arrays import Floats
-from guidebuilder.errors import GuidebuilderError
-from guidebuilder.model.design import Term, blocks, cross_product, design, require_identified
-from guidebuilder.model.flats import Flats, effective_size
-from guidebuilder.model.smoothing import reml_penalty
+from guidebuilder.errors import GuidebuilderError, listing
+from guidebuilder.model.design import Effect, Term, design, effect_name
+from guidebuilder.model.flats import Flats, root_mean_square
+from guidebuilder.model.regression import Regression
+
+Form = Literal["additive", "percent", "factors"]
+Unit = Literal["euro", "share", "log"]
+
+MAX_ITERATIONS = 50
+
+
+@dataclass(frozen=True)
+class Spec:
+    """`base` names the features of the base table. With `variance`, the scatter may depend on them."""
+
+    effects: tuple[Effect, ...]
+    form: Form = "additive"
+    base: tuple[str, ...] = ()
+    variance: bool = False
+
+    @classmethod
+    def of(cls, flats: Flats, *roles: str) -> Self:
+        """An additive model of every feature that has one of these roles."""
+        return cls(tuple((feature.name,) for feature in flats.features if feature.role in roles))
+
+    def in_base(self, effect: Effect) -> bool:
+        return len(effect) == 1 and effect[0] in self.base
 
 
 @dataclass(frozen=True)
 class Model:
     """The fitted function, without the data that it came from."""
 
+    spec: Spec
     terms: tuple[Term, ...]
     coefficients: Floats
 
-    def term(self, name: str) -> Term:
-        return next(term for term in self.terms if term.feature.name == name)
+    def unit(self, term: Term | None) -> Unit:
+        """Of a term's coefficients, or of the intercept."""
+        if self.spec.form == "factors":
+            return "log"
+        return "share" if self.spec.form == "percent" and term and not self.spec.in_base(term.effect) else "euro"
 
-    def effect(self, term: Term, answers: Floats) -> Floats:
-        distinct, which = np.unique(answers, return_inverse=True) if term.spline else (answers, ...)
+    def effect(self, term: Term, values: Floats) -> Floats:
+        distinct, which = np.unique(values, return_inverse=True) if term.spline else (values, ...)
         effects: Floats = (self.coefficients[term.rows] @ term.encode(distinct))[which]
         return effects
 
-    def predict(self, answers: Floats) -> Floats:
-        rents = np.full(answers.shape[1], self.coefficients[0])
-        for term, row in zip(self.terms, answers, strict=True):
-            rents += self.effect(term, row)
-        return rents
+    def part(self, term: Term, answers: Floats) -> Floats:
+        return self.effect(term, answers[term.source]) * term.applies(answers)
+
+    def rent(self, level: Floats, shares: Floats | float) -> Floats:
+        """From the sum of the parts in euros or logarithms, and the sum of those that are shares."""
+        return np.exp(level) if self.spec.form == "factors" else level * (1 + shares)
+
+    def predict(self, answers: Floats, offset: float = 0.0) -> Floats:
+        """`offset` acts like a surcharge that every flat has."""
+        level, shares = np.full(answers.shape[1], self.coefficients[0]), np.zeros(answers.shape[1])
+        (shares if self.spec.form == "percent" else level)[:] += offset
+        for term in self.terms:
+            total = shares if self.unit(term) == "share" else level
+            total += self.part(term, answers)
+        return self.rent(level, shares)
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A model with what it was fitted to. `weights` have mean 1; `inverse` is (X'WX + S)⁻¹."""
+    """The percent form has two `stages`, for the base rent and for the ratio of rent to base rent."""
 
     model: Model
-    rent: Floats
-    weights: Floats
-    matrix: Floats
-    gram: Floats
-    penalty: Floats
-    inverse: Floats
+    flats: Flats
+    stages: tuple[Regression, ...]
+
+    def rents(self, by_stage: list[Floats]) -> Floats:
+        return self.model.rent(by_stage[0], by_stage[1] - 1 if by_stage[1:] else 0.0)
 
     @cached_property
     def fitted(self) -> Floats:
-        return self.model.coefficients @ self.matrix
-
-    @cached_property
-    def residuals(self) -> Floats:
-        return self.rent - self.fitted
-
-    @cached_property
-    def edf(self) -> Floats:
-        """Effective degrees of freedom of each coefficient."""
-        return 1 - self.inverse.diagonal() * self.penalty
-
-    @property
-    def residual_df(self) -> float:
-        return len(self.rent) - float(self.edf.sum())
-
-    @cached_property
-    def scale(self) -> float:
-        return float(self.weights @ np.square(self.residuals)) / self.residual_df
-
-    @cached_property
-    def leverage(self) -> Floats:
-        leverage = np.empty(len(self.rent))
-        for block in blocks(len(leverage)):
-            part = self.matrix[:, block]
-            leverage[block] = np.einsum("ij,ij->j", self.inverse @ part, part)
-        return np.minimum(leverage * self.weights, 1 - 1e-10)
-
-    @cached_property
-    def loo_residuals(self) -> Floats:
-        """Each flat's error under the fit without it, at fixed smoothing."""
-        return self.residuals / (1 - self.leverage)
+        return self.rents([stage.fitted for stage in self.stages])
 
     @property
     def loo_rmse(self) -> float:
-        return root_mean_square(self.loo_residuals, self.weights)
+        """Exact at fixed smoothing for the additive form, and a first-order approximation for the others."""
+        left_out = self.rents([stage.left_out for stage in self.stages])
+        return root_mean_square(self.flats.rent - left_out, self.flats.weights)
 
     @property
-    def adjusted_r2(self) -> float:
-        spread = root_mean_square(self.rent - np.average(self.rent, weights=self.weights), self.weights)
-        return 1 - self.scale * (len(self.rent) - 1) / (len(self.rent) * spread**2)
+    def edf(self) -> Floats:
+        """Effective degrees of freedom of each of the model's coefficients."""
+        return np.concatenate([self.stages[0].edf, *(stage.edf[1:] for stage in self.stages[1:])])
 
 
-def root_mean_square(errors: Floats, weights: Floats) -> float:
-    return float(np.sqrt(weights @ np.square(errors) / weights.sum()))
+def fit_model(flats: Flats, spec: Spec) -> Fit:
+    effects = sorted(spec.effects, key=lambda effect: (len(effect), not spec.in_base(effect)))
+    terms, matrix = design(flats, effects)
+    if spec.form == "percent":
+        return _two_stages(flats, spec, terms, matrix)
+    if spec.form == "factors":
+        regression = _log_link(terms, matrix, flats.rent, flats.weights, power=1)
+    else:
+        regression = Regression.fit(terms, matrix, flats.rent, flats.weights)
+        if spec.variance:
+            squares = np.square(regression.residuals) / (1 - regression.leverage)
+            scatter = design(flats, [effect for effect in effects if spec.in_base(effect)])
+            precision = np.exp(-_log_link(*scatter, squares, flats.weights, power=2).fitted)
+            regression = Regression.fit(terms, matrix, flats.rent, flats.weights, precision)
+    return Fit(Model(spec, terms, regression.coefficients), flats, (regression,))
 
 
-def fit_additive(flats: Flats) -> Fit:
-    terms, matrix = design(flats)
-    weights = flats.weights / flats.weights.mean()
-    size = effective_size(weights)
-    if size <= len(matrix):
-        raise GuidebuilderError(
-            f"The model is not identified: it has {len(matrix)} coefficients, but the sample counts as only "
-            f"{size:.0f} flats. Use more flats, more even weights, fewer features or fewer knots."
-        )
-    gram = cross_product(matrix, np.sqrt(weights))
-    require_identified(terms, gram)
-    mean = float(np.average(flats.rent, weights=weights))
-    centred = flats.rent - mean
-    moments = matrix @ (weights * centred)
-    penalty = reml_penalty(terms, gram, moments, float(weights @ np.square(centred)), size)
-    inverse = np.asarray(np.linalg.inv(gram + np.diag(penalty)), dtype=np.float64)
-    coefficients = inverse @ moments
-    coefficients[0] += mean
-    return Fit(Model(terms, coefficients), flats.rent, weights, matrix, gram, penalty, inverse)
+def _log_link(terms: tuple[Term, ...], matrix: Floats, response: Floats, weights: Floats, power: int) -> Regression:
+    """A mean of exp(Xβ) and a variance in proportion to its `power`. Each pass chooses the smoothing anew."""
+    level = np.full(len(response), np.log(np.average(response, weights=weights)))
+    for _ in range(MAX_ITERATIONS):
+        mean = np.exp(level)
+        regression = Regression.fit(terms, matrix, level + response / mean - 1, weights, mean ** (2 - power))
+        step = regression.fitted - level
+        if (largest := float(np.abs(step).max())) < 1e-7:
+            return regression
+        level = level + step / max(largest, 1)
+    names = listing(dict.fromkeys(effect_name(term.effect) for term in terms), 50)
+    raise GuidebuilderError(
+        f"The fit of {names} on the log scale did not converge. Check the flagged rents, or use another form."
+    )
+
+
+def _two_stages(flats: Flats, spec: Spec, terms: tuple[Term, ...], matrix: Floats) -> Fit:
+    in_base = [term for term in terms if spec.in_base(term.effect)]
+    split = in_base[-1].rows.stop if in_base else 1
+    first = Regression.fit(in_base, matrix[:split], flats.rent, flats.weights)
+    others = [
+        replace(term, rows=slice(term.rows.start - split + 1, term.rows.stop - split + 1))
+        for term in terms[len(in_base) :]
+    ]
+    second = Regression.fit(others, matrix[np.r_[0, split : len(matrix)]], flats.rent / first.fitted, flats.weights)
+    # The second intercept moves into the base rent, so that a flat without surcharges pays just that.
+    reference = second.coefficients[0]
+    if min(first.fitted.min(), reference) <= 0:
+        raise GuidebuilderError("The percent form gives a base rent of zero or less here. Use another form.")
+    coefficients = np.concatenate([first.coefficients * reference, second.coefficients[1:] / reference])
+    return Fit(Model(spec, terms, coefficients), flats, (first, second))

@@ -2,87 +2,175 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, Self
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from scipy.special import fdtrc, stdtr, stdtrit
 
-from guidebuilder.arrays import Floats
-from guidebuilder.model.design import Term, cross_product
-from guidebuilder.model.fit import Fit, Model
+from guidebuilder.arrays import Floats, Indices
+from guidebuilder.model.design import Effect, Term
+from guidebuilder.model.fit import Fit
+from guidebuilder.model.regression import cross_product
+from guidebuilder.model.sandwich import Clustered, Flatwise
 
 Errors = Literal["robust", "classical"]
 INTERCEPT = "(intercept)"
+
+_COMPONENTS = 3  # a slope, a bow and an S
+_WIGGLY = 5  # effective degrees of freedom that noise alone hardly ever reaches
 
 
 @dataclass(frozen=True)
 class Estimate:
     estimate: float
     std_error: float
+    df: float
     p_value: float
     lower: float
     upper: float
 
 
-@dataclass(frozen=True)
+def score_variance(fit: Fit, residuals: list[Floats]) -> Floats:
+    """The sandwich's filling, for all stages together, given each stage's residuals."""
+    stages, cluster = fit.stages, fit.flats.cluster
+    if cluster is None and len(stages) == 1:
+        return cross_product(stages[0].matrix, stages[0].weights * residuals[0])
+    rows = (row * stage.weights * own for stage, own in zip(stages, residuals, strict=True) for row in stage.matrix)
+    scores = np.array([row if cluster is None else np.bincount(cluster, row) for row in rows])
+    return scores @ scores.T
+
+
 class Inference:
-    model: Model
-    covariance: Floats
-    unpenalised: Floats
-    unpenalised_covariance: Floats
-    residual_df: float
-    significance: float
+    """Works on the coefficients of all stages in a row; `_jacobian` leads from those to the model's."""
 
-    @classmethod
-    def of(cls, fit: Fit, errors: Errors = "robust", significance: float = 0.05) -> Self:
+    def __init__(self, fit: Fit, errors: Errors = "robust", significance: float = 0.05) -> None:
+        self._fit, self._significance = fit, significance
+        stages, cluster = fit.stages, fit.flats.cluster
+        self._corrections: list[Flatwise | Clustered] = []
         if errors == "robust":
-            score_variance = cross_product(fit.matrix, fit.weights * fit.loo_residuals)
+            self._corrections = [Flatwise(s) if cluster is None else Clustered(s, cluster) for s in stages]
+            self._filling = score_variance(fit, [correction.residuals for correction in self._corrections])
         else:
-            score_variance = fit.scale * fit.gram
+            (only,) = stages
+            self._filling = only.scale * only.gram
+        self._penalty = np.concatenate([stage.penalty for stage in stages])
+        self._slopes, self._jacobian = _linearised(fit)
+        bread = (
+            self._jacobian @ np.linalg.inv(self._slopes + np.diag(self._penalty)) if stages[1:] else stages[0].inverse
+        )
         # The penalty's share allows for the bias that smoothing brings, as mgcv's covariance does.
-        covariance = fit.inverse @ (score_variance + fit.scale * np.diag(fit.penalty)) @ fit.inverse
-        plain = np.linalg.inv(fit.gram)
-        unpenalised = fit.model.coefficients + plain @ (fit.penalty * fit.model.coefficients)
-        return cls(fit.model, covariance, unpenalised, plain @ score_variance @ plain, fit.residual_df, significance)
+        bias = np.concatenate([stage.scale * stage.penalty for stage in stages])
+        self.covariance: Floats = bread @ (self._filling + np.diag(bias)) @ bread.T
 
-    @property
-    def critical_value(self) -> float:
-        return float(stdtrit(self.residual_df, 1 - self.significance / 2))
+    def standard_errors(self, contrasts: Floats) -> Floats:
+        errors: Floats = np.sqrt(np.maximum(np.einsum("ij,ij->i", contrasts @ self.covariance, contrasts), 0))
+        return errors
 
     def estimates(self) -> dict[str, Estimate]:
         """Every amount that is not part of a curve, by names such as "bath" and "location=2"."""
-        names, rows = zip(*self._contrasts(), strict=True)
+        names, rows, stage_of = zip(*self._contrasts(), strict=True)
         contrasts = np.array(rows)
-        values = contrasts @ self.model.coefficients
-        errors = _standard_errors(contrasts, self.covariance)
-        p_values = 2 * stdtr(self.residual_df, -np.abs(values) / np.maximum(errors, 1e-100))
-        margins = self.critical_value * errors
-        table = np.column_stack([values, errors, p_values, values - margins, values + margins])
+        values, errors = contrasts @ self._fit.model.coefficients, self.standard_errors(contrasts)
+        degrees = np.empty(len(names))
+        for number, stage in enumerate(self._fit.stages):
+            if (own := np.array(stage_of) == number).any():
+                degrees[own] = self._degrees(number, (self._local(number, contrasts[own]) @ stage.inverse)[:, None])
+        p_values = 2 * stdtr(degrees, -np.abs(values) / np.maximum(errors, 1e-100))
+        margins = stdtrit(degrees, 1 - self._significance / 2) * errors
+        table = np.column_stack([values, errors, degrees, p_values, values - margins, values + margins])
         return {name: Estimate(*row) for name, row in zip(names, table.tolist(), strict=True)}
 
-    def _contrasts(self) -> Iterator[tuple[str, Floats]]:
-        unit = np.eye(len(self.covariance))
-        yield INTERCEPT, unit[0] - sum(term.centre * unit[term.rows.start] for term in self.model.terms)
-        for term in self.model.terms:
-            name = term.feature.name
-            if term.feature.kind == "category":
-                names = [f"{name}={level}" for level in term.feature.levels[1:]]
-                yield from zip(names, unit[term.rows], strict=True)
-            elif not term.spline:
-                yield name, unit[term.rows.start]
+    def _contrasts(self) -> Iterator[tuple[str, Floats, int]]:
+        unit, terms = np.eye(len(self.covariance)), self._fit.model.terms
+        centred = (term for term in terms if term.centre and not term.condition and not self._stage(term))
+        yield INTERCEPT, unit[0] - sum(term.centre * unit[term.rows.start] for term in centred), 0
+        for term in (term for term in terms if not term.spline):
+            yield from ((name, row, self._stage(term)) for name, row in zip(term.names, unit[term.rows], strict=True))
 
-    def p_value(self, term: Term) -> float:
-        """Wald test that a whole term is zero. It is made before smoothing, whose choice would bias it."""
-        values = self.unpenalised[term.rows]
-        statistic = values @ np.linalg.solve(self.unpenalised_covariance[term.rows, term.rows], values)
-        return float(fdtrc(len(values), self.residual_df, statistic / len(values)))
+    def p_value(self, terms: list[Term]) -> float:
+        """Wald's test that all of these are zero. Smoothing is undone first, as its choice would bias the test."""
+        contrasts = np.vstack([self._tested(term) for term in terms])
+        values, covariance = self._unpenalised
+        size, degrees = len(contrasts), self._joint_degrees(terms[0], contrasts)
+        tested = contrasts @ values
+        statistic = tested @ np.linalg.pinv(contrasts @ covariance @ contrasts.T, 1e-14) @ tested / size
+        if not self._corrections:
+            return float(fdtrc(size, degrees, statistic))
+        # Hotelling's T². With fewer degrees of freedom than contrasts, the data can show nothing.
+        left = degrees - size + 1
+        return float(fdtrc(size, left, statistic * left / degrees)) if left > 0 else 1.0
 
-    def margins(self, term: Term, answers: Floats) -> Floats:
-        """Half the width of the pointwise confidence band around a term's effect."""
-        errors = _standard_errors(term.encode(answers).T, self.covariance[term.rows, term.rows])
-        return self.critical_value * errors
+    def _tested(self, term: Term) -> Floats:
+        """Every amount; of a curve its smoothest components, since the rough ones only dilute the test."""
+        own = np.eye(len(self.covariance))[term.rows]
+        edf = float(self._fit.edf[term.rows].sum())
+        count = round(edf) if edf > _WIGGLY else _COMPONENTS
+        if not term.spline or count >= len(own):
+            return own
+        local = self._local(self._stage(term), own)
+        information = np.linalg.inv(local @ np.linalg.solve(self._fit.stages[self._stage(term)].gram, local.T))
+        line = information[0] / np.sqrt(information[0, 0])
+        sizes, shapes = np.linalg.eigh(information - np.outer(line, line))
+        components: Floats = np.vstack([line, (shapes * np.sqrt(np.abs(sizes))).T[:-count:-1]]) @ own
+        return components
+
+    def band(self, term: Term, values: Floats) -> Floats:
+        """Half the width of a band that covers the whole curve at once.
+
+        It is as wide as without smoothing: a narrower one misses the true curve where smoothing flattens it.
+        """
+        sizes, shapes = np.linalg.eigh(self._unpenalised[1][term.rows, term.rows])
+        paths = term.encode(values).T @ (shapes * np.sqrt(np.abs(sizes)))
+        errors: Floats = np.linalg.norm(paths, axis=1)
+        # Hotelling's tube formula, from the length of the path that the standardised curve takes.
+        unit = paths / np.maximum(errors, 1e-300)[:, None]
+        length = np.arccos(np.minimum(np.abs((unit[1:] * unit[:-1]).sum(axis=1)), 1)).sum()
+        degrees, multiples = self._joint_degrees(term, self._tested(term)), np.geomspace(1, 1000, 500)
+        misses = 2 * stdtr(degrees, -multiples) + length / np.pi * (1 + multiples**2 / degrees) ** (-degrees / 2)
+        return errors * float(np.interp(-self._significance, -misses, multiples))
+
+    @cached_property
+    def _unpenalised(self) -> tuple[Floats, Floats]:
+        bread = self._jacobian @ np.linalg.inv(self._slopes)
+        raw = np.concatenate([stage.coefficients for stage in self._fit.stages])
+        return self._fit.model.coefficients + bread @ (self._penalty * raw), bread @ self._filling @ bread.T
+
+    def _joint_degrees(self, term: Term, contrasts: Floats) -> float:
+        number = self._stage(term)
+        directions = np.linalg.solve(self._fit.stages[number].gram, self._local(number, contrasts).T).T
+        return float(self._degrees(number, directions[None].astype(np.float64))[0])
+
+    def _degrees(self, number: int, directions: Floats) -> Floats:
+        most = np.full(len(directions), self._fit.stages[number].residual_df)
+        return np.minimum(self._corrections[number].degrees(directions), most) if self._corrections else most
+
+    def _stage(self, term: Term) -> int:
+        return int(self._fit.model.unit(term) == "share")
+
+    def _local(self, number: int, contrasts: Floats) -> Floats:
+        """Contrasts of the model's coefficients as contrasts of one stage's."""
+        split = len(self._fit.stages[0].coefficients)
+        return np.pad(contrasts[:, split:], ((0, 0), (1, 0))) if number else contrasts[:, :split]
 
 
-def _standard_errors(contrasts: Floats, covariance: Floats) -> Floats:
-    errors: Floats = np.sqrt(np.maximum(np.einsum("ij,ij->i", contrasts @ covariance, contrasts), 0))
-    return errors
+def terms_of(fit: Fit, effect: Effect) -> list[Term]:
+    return [term for term in fit.model.terms if term.effect == effect]
+
+
+def term_rows(terms: list[Term] | tuple[Term, ...]) -> Indices:
+    return np.concatenate([np.arange(term.rows.start, term.rows.stop) for term in terms])
+
+
+def _linearised(fit: Fit) -> tuple[Floats, Floats]:
+    """How the estimating equations, and how the model's coefficients, change with the stages' coefficients."""
+    if len(fit.stages) == 1:
+        return fit.stages[0].gram, np.eye(len(fit.stages[0].gram))
+    first, second = fit.stages
+    # A higher base rent lowers every ratio, and so passes the first stage's error on to the second.
+    passed_on = (second.matrix * (second.weights * second.response / first.fitted)) @ first.matrix.T
+    slopes = np.block([[first.gram, np.zeros_like(passed_on.T)], [passed_on, second.gram]])
+    split, reference = len(first.gram), second.coefficients[0]
+    powers = np.where(np.arange(len(slopes) - 1) < split, 1, -1)
+    jacobian = np.insert(np.diag(reference**powers), split, powers * fit.model.coefficients / reference, axis=1)
+    return slopes, jacobian

@@ -1,5 +1,6 @@
 """Smoothing parameters by restricted maximum likelihood (REML), from cross-products alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,17 +53,23 @@ class Criterion:
 
 
 def reml_penalty(
-    terms: tuple[Term, ...], gram: Floats, moments: Floats, total_squares: float, effective_size: float
-) -> Floats:
-    """The diagonal of the penalty matrix at the optimum, found by Newton's method with step halving."""
+    terms: Sequence[Term], gram: Floats, moments: Floats, total_squares: float, effective_size: float
+) -> tuple[Floats, Floats]:
+    """The diagonal of the penalty matrix S at the optimum, and (X'WX + S)⁻¹."""
     curves = [term for term in terms if term.penalised.start < term.penalised.stop]
     members = np.zeros((len(curves), len(gram)))
     for row, term in zip(members, curves, strict=True):
         row[term.penalised] = 1
-    if not curves:
-        return np.zeros(len(gram))
-    criterion = Criterion(gram, moments, total_squares, effective_size, members)
-    position = start = members @ np.log(gram.diagonal()) / members.sum(axis=1)
+    penalty = np.zeros(len(gram))
+    if curves:
+        penalty = np.exp(_optimum(Criterion(gram, moments, total_squares, effective_size, members), curves)) @ members
+    return penalty, np.asarray(np.linalg.inv(gram + np.diag(penalty)), dtype=np.float64)
+
+
+def _optimum(criterion: Criterion, curves: Sequence[Term]) -> Floats:
+    """Newton's method with step halving."""
+    start: Floats = criterion.members @ np.log(criterion.gram.diagonal()) / criterion.members.sum(axis=1)
+    position = start
     value, gradient, hessian = criterion(position)
     for _ in range(MAX_STEPS):
         moving = (np.abs(gradient) > _FLAT) & ((start - position) * np.sign(gradient) < _REACH)
@@ -81,13 +88,12 @@ def reml_penalty(
         value, gradient, hessian = trial
     unsettled = ~(np.abs(gradient) < _FLAT_ENOUGH)
     if unsettled.any():
-        names = [term.feature.name for term, failed in zip(curves, unsettled, strict=True) if failed]
+        names = [term.names[0] for term, failed in zip(curves, unsettled, strict=True) if failed]
         raise GuidebuilderError(
             f"The fit did not converge: no best smoothness was found for {listing(names)}. "
             'Use fewer knots or kind = "linear" there, and check that no feature restates the rent.'
         )
-    penalty: Floats = np.exp(position) @ members
-    return penalty
+    return position
 
 
 def _descent(gradient: Floats, hessian: Floats) -> Floats:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from guidebuilder.challengers.benchmark import Progress, chosen_models, silent
+from guidebuilder.challengers.benchmark import chosen_models
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
 from guidebuilder.pipeline.stages import Stages
+from guidebuilder.progress import Progress, silent
 from guidebuilder.report.documents import Imprint, render_documents
 from guidebuilder.report.listings import exclusions_csv, flagged_csv, pseudonyms_csv
 from guidebuilder.report.notes import archive_readme, environment

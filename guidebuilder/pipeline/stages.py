@@ -1,30 +1,34 @@
 """The computation, from a study and its survey to guide and results. It touches no file and no clock."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 
-from guidebuilder.arrays import Floats
-from guidebuilder.errors import GuidebuilderError, read_file, refuse
+from guidebuilder.challengers.benchmark import run_benchmark
+from guidebuilder.errors import GuidebuilderError, read_file
+from guidebuilder.evidence.choices import summarise_selection
+from guidebuilder.evidence.diagnostics import diagnose
 from guidebuilder.evidence.effects import ModelSummary, summarise_model
+from guidebuilder.evidence.groups import biases, groups
+from guidebuilder.evidence.opinions import second_opinions
 from guidebuilder.evidence.results import Results
-from guidebuilder.evidence.tables import TableSummary, summarise_tables
+from guidebuilder.evidence.sensitivity import sensitivity
+from guidebuilder.evidence.tables import summarise_tables
+from guidebuilder.evidence.validation import HeldOut, compare_forms, held_out
 from guidebuilder.guide import Guide
-from guidebuilder.model.fit import Fit, fit_additive
+from guidebuilder.progress import Progress, silent
 from guidebuilder.sample.select import Sample, select_sample
-from guidebuilder.sample.summary import SampleSummary, summarise
+from guidebuilder.sample.summary import SampleSummary, largest_landlords, summarise
 from guidebuilder.study import Study
 from guidebuilder.study.settings import MAX_STUDY_BYTES
 from guidebuilder.survey.cells import MAX_FILE_BYTES
 from guidebuilder.survey.freeze import STUDY
 from guidebuilder.survey.read import read_survey
 from guidebuilder.survey.table import Survey
-from guidebuilder.tabulate.tables import printed_rents, tabulate
-
-if TYPE_CHECKING:
-    from guidebuilder.challengers.benchmark import Progress
+from guidebuilder.tabulate.estimation import Estimation
+from guidebuilder.tabulate.printed import printed_rents
 
 
 @dataclass(frozen=True)
@@ -67,45 +71,56 @@ class Stages:
         return summarise(self.study, self.survey, self.sample)
 
     @cached_property
-    def fit(self) -> Fit:
-        fit = fit_additive(self.sample.flats)
-        exact = "The features give every rent exactly. Leave out the one that restates the rent."
-        refuse([exact] if fit.scale < 1e-12 else [])
-        return fit
+    def estimation(self) -> Estimation:
+        return Estimation(self.study, self.sample.flats, self.study.model.form, final=True)
+
+    @property
+    def guide(self) -> Guide:
+        return self.estimation.guide
 
     @cached_property
     def model_summary(self) -> ModelSummary:
-        return summarise_model(self.study, self.sample.flats, self.fit)
+        return summarise_model(self.estimation)
 
     @cached_property
-    def guide(self) -> Guide:
-        return tabulate(self.study, self.sample, self.fit.model)
+    def validation(self) -> HeldOut:
+        return held_out(self.study, self.sample.flats, self.study.model.form, list(groups(self.estimation)))
 
-    @cached_property
-    def printed(self) -> Floats:
-        return printed_rents(self.guide.tables, self.study, self.sample)
+    def part(self, name: str, progress: Progress = silent) -> Any:
+        """The part of results.json that has this key."""
+        study, estimation = self.study, self.estimation
+        parts: dict[str, Callable[[], object]] = {
+            "format": lambda: 1,
+            "synthetic": lambda: study.guide.synthetic,
+            "sample": lambda: self.sample_summary,
+            "model": lambda: self.model_summary,
+            "selection": lambda: summarise_selection(estimation),
+            "diagnostics": lambda: diagnose(estimation.fit, study.survey.area),
+            "tables": lambda: summarise_tables(estimation),
+            "bias": lambda: biases(estimation),
+            "validation": lambda: self.validation,
+            "forms": lambda: compare_forms(study, estimation.flats, self.validation),
+            "sensitivity": lambda: sensitivity(
+                estimation, self.sample, largest_landlords(study, self.survey, self.sample)
+            ),
+            "second_opinions": lambda: second_opinions(estimation.fit),
+            "benchmark": lambda: run_benchmark(study, estimation.flats, progress),
+        }
+        return parts[name]()
 
-    @cached_property
-    def table_summary(self) -> TableSummary:
-        return summarise_tables(self.study, self.sample, self.fit, self.guide, self.printed)
-
-    def results(self, progress: "Progress") -> Results:
-        from guidebuilder.challengers.benchmark import run_benchmark
-
-        return Results(
-            format=1,
-            synthetic=self.study.guide.synthetic,
-            sample=self.sample_summary,
-            model=self.model_summary,
-            tables=self.table_summary,
-            benchmark=run_benchmark(self.study, self.sample.flats, progress),
-        )
+    def results(self, progress: Progress = silent) -> Results:
+        parts = {}
+        for name in Results.model_fields:
+            parts[name] = self.part(name, progress)
+            progress("Evidence", len(parts), len(Results.model_fields))
+        return Results(**parts)
 
     def row_files(self) -> dict[str, bytes]:
         """The archive's row-by-row results."""
         from guidebuilder.report.listings import exclusions_csv, sample_csv
 
+        printed = printed_rents(self.guide.tables, self.guide.unit, self.sample.flats)
         return {
-            "sample.csv": sample_csv(self.study, self.sample, self.fit.fitted, self.printed),
+            "sample.csv": sample_csv(self.sample, self.estimation.fit.fitted, printed),
             "exclusions.csv": exclusions_csv(self.study, self.sample),
         }

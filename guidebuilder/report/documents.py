@@ -13,6 +13,7 @@ from markupsafe import Markup
 from guidebuilder import law
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide, labels
+from guidebuilder.guide.grids import grids
 from guidebuilder.report.findings import LEVEL_WITHIN, Findings
 from guidebuilder.report.formats import Formats
 from guidebuilder.report.wording import wording
@@ -34,7 +35,7 @@ def render_documents(study: Study, guide: Guide, results: Results, imprint: Impr
     from guidebuilder.report.figures import Figures
     from guidebuilder.report.pdf import to_pdf
 
-    figures = Figures(guide, results)
+    figures = Figures(study, guide, results)
     for name in DOCUMENTS:
         yield (
             f"{name}.pdf",
@@ -46,11 +47,11 @@ def render_html(name: str, study: Study, guide: Guide, results: Results, imprint
     environment = Environment(
         loader=PackageLoader("guidebuilder.templates", ""), autoescape=True, undefined=StrictUndefined
     )
-    environment.filters |= Formats(guide.language).filters() | {"label": study.label}
+    environment.filters |= Formats(guide.language).filters() | {"label": study.label, "effect": study.effect_label}
     words = wording(guide.language)
     template = cache(environment.from_string)
 
-    def sentence(key: str, **values: Any) -> Markup:
+    def sentence(key: str, /, **values: Any) -> Markup:
         """Our own wording is a template. Users' text only ever enters it as an escaped value."""
         text: Any = reduce(getitem, key.split("."), words)
         return Markup(template(text).render(values))
@@ -66,6 +67,7 @@ def render_html(name: str, study: Study, guide: Guide, results: Results, imprint
         "imprint": imprint,
         "figures": figures,
         "labels": labels,
+        "grids": grids,
         "law": law,
         "level_within": LEVEL_WITHIN,
         "version": version("guidebuilder"),

@@ -20,6 +20,7 @@ from guidebuilder.guide import Guide
 from guidebuilder.report import fonts
 from guidebuilder.report.formats import Formats
 from guidebuilder.report.wording import wording
+from guidebuilder.study import Study
 
 INK, ACCENT, PALE, GREY = "#1c2430", "#17507d", "#c9dbea", "#8a94a0"
 WIDTH = 6.5  # inches, as wide as the text
@@ -45,24 +46,29 @@ _STYLE: dict[Any, Any] = {
 class Figures:
     """Each method draws one figure. `images` holds the SVGs under the addresses that the methods return."""
 
-    def __init__(self, guide: Guide, results: Results) -> None:
-        self._guide, self._results = guide, results
+    def __init__(self, study: Study, guide: Guide, results: Results) -> None:
+        self._study, self._guide, self._results = study, guide, results
         self._words, self._formats = wording(guide.language), Formats(guide.language)
         self.images: dict[str, bytes] = {}
         font_manager.fontManager.addfont(fonts.FILES["regular"])
 
     def curve(self, name: str) -> str:
-        smooth, question = self._results.model.smooths[name], self._guide.questions[name]
+        smooth, question = self._results.model.smooths[name], self._study.features[name.partition(":")[0]]
         x, effect, margin = map(np.array, (smooth.curve.x, smooth.curve.effect, smooth.curve.margin))
         with self._drawing(2.75, nrows=2, sharex=True, height_ratios=(4, 1)) as (top, bottom):
             top.axhline(0, color=GREY, linewidth=0.6)
-            top.fill_between(x, effect - margin, effect + margin, color=PALE, linewidth=0)
+            lines = np.array([effect - margin, effect, effect + margin])
+            lower, effect, upper = {"euro": lines, "share": 100 * lines, "log": 100 * np.expm1(lines)}[smooth.unit]
+            top.fill_between(x, lower, upper, color=PALE, linewidth=0)
             top.plot(x, effect, color=ACCENT)
-            top.set_ylabel(self._words["axes"]["effect"])
+            top.set_ylabel(self._words["axes"]["effect" if smooth.unit == "euro" else "relative"])
             top.grid()
             _bars(bottom, smooth.flats, GREY)
             bottom.set(yticks=[], ylabel=self._words["axes"]["flats"])
-            bottom.set_xlabel(textwrap.shorten(question.label, 80) + f" in {question.unit}" * bool(question.unit))
+            bottom.set_xlabel(
+                textwrap.shorten(self._study.label(name.partition(":")[0]), 80)
+                + f" in {question.unit}" * bool(question.unit)
+            )
             bottom.spines["left"].set_visible(False)
         return self._address
 
@@ -79,10 +85,9 @@ class Figures:
     def deviations(self) -> str:
         span = self._guide.span
         with self._drawing(2.2) as (axes,):
-            axes.axvspan(float(span.lower), float(span.upper), color=PALE, linewidth=0)
             _bars(axes, self._results.tables.deviations, GREY)
-            for end in (span.lower, span.upper):
-                axes.axvline(float(end), color=ACCENT, linewidth=1.2)
+            for table in (span.lower, span.upper) if span.unit == "euro" and not span.lower.axes else ():
+                axes.axvline(float(table.at(()) or 0), color=ACCENT, linewidth=1.2)
             axes.set(xlabel=self._words["axes"]["deviation"], yticks=[], ylabel=self._words["axes"]["flats"])
             axes.spines["left"].set_visible(False)
         return self._address

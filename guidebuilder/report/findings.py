@@ -1,13 +1,19 @@
 """The judgements that the documents state, each computed from the results."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Self
 
+from guidebuilder import law
+from guidebuilder.evidence.groups import Bias
 from guidebuilder.evidence.results import Results
+from guidebuilder.evidence.validation import Coverage
 from guidebuilder.study import Study
 
 # Ours: a challenger within this share of the spline's risk counts as level with it.
 LEVEL_WITHIN = 0.02
+# Ours too: where an overlap of features, or a group's coverage by the span, is worth a sentence.
+CONCURVITY, INFLATION, COVERAGE_WITHIN = 0.8, 10, 0.1
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,12 @@ class Findings:
     sturdier: tuple[str, ...]
     weakest_feature: str
     within_span: float
+    biased: tuple[Bias, ...]
+    overlapping: tuple[str, ...]
+    best_form: str
+    form_advantage: float
+    uneven_groups: tuple[Coverage, ...]
+    strongest_variant: str | None
 
     @classmethod
     def of(cls, study: Study, results: Results) -> Self:
@@ -29,7 +41,24 @@ class Findings:
         spline = scores.pop("spline")
         best = min(scores, key=lambda name: scores[name].standard_risk, default=None)
         advantage = 1 - scores[best].standard_risk / spline.standard_risk if best else 0.0
+        forms = {form: outcome.rmse for form, outcome in results.forms.items() if outcome}
+        aimed_at = 1 - 2 * float(Fraction(study.tables.span_trim))
+        moves = {n: abs(v.mean_rent) for n, v in results.sensitivity.variants.items() if v.mean_rent is not None}
+        diagnostics = results.diagnostics
         return cls(
+            biased=tuple(group for group in results.bias if group.significant),
+            overlapping=(
+                *(name for name, share in diagnostics.concurvity.items() if share > CONCURVITY and ":" not in name),
+                *(name for name, factor in diagnostics.inflation.items() if factor > INFLATION),
+            ),
+            best_form=min(forms, key=forms.__getitem__),
+            form_advantage=1 - min(forms.values()) / results.validation.rmse,
+            uneven_groups=tuple(
+                group
+                for group in results.validation.groups
+                if group.count >= law.CELL_FLATS.value and abs(group.coverage - aimed_at) > COVERAGE_WITHIN
+            ),
+            strongest_variant=max(moves, key=moves.__getitem__, default=None),
             insignificant=tuple(name for name, p in model.p_values.items() if p >= study.model.significance),
             stiff_curves=tuple(name for name, s in model.smooths.items() if s.max_edf > 2 and s.edf > 0.9 * s.max_edf),
             best_challenger=best,

@@ -10,6 +10,7 @@ from babel.dates import format_date
 from babel.numbers import format_decimal
 
 from guidebuilder import law
+from guidebuilder.guide.forms import DECIMALS, Unit
 
 _NONE = "–"
 
@@ -24,14 +25,20 @@ class Formats:
         rounded = Decimal(str(value)).quantize(Decimal(10) ** -digits, ROUND_HALF_UP) + 0
         return format_decimal(rounded, "#,##0" + "." * bool(digits) + "0" * digits, self.language).replace("-", "−")
 
-    def signed(self, value: float | Decimal, digits: int = 2) -> str:
+    def signed(self, value: float | Decimal | None, digits: int = 2) -> str:
         text = self.number(value, digits)
-        return f"+{text}" if float(value) > 0 and text.strip("0,.") else text
+        return f"+{text}" if float(value or 0) > 0 and text.strip("0,.") else text
 
     def plain(self, value: float | Decimal) -> str:
         """As many decimals as it has, and no separator in a year."""
         pattern = "0.######" if abs(float(value)) < 10_000 else "#,##0.######"
         return format_decimal(Decimal(str(value)), pattern, self.language).replace("-", "−")
+
+    def amount(self, value: float | Decimal | None, unit: Unit) -> str:
+        """A table's entry. The sign shows that it is added."""
+        if value is None or unit in ("rent", "factor"):
+            return self.number(value, DECIMALS[unit])
+        return self.signed(value, DECIMALS[unit]) + "\u00a0%" * (unit == "percent")
 
     def count(self, value: int | None) -> str:
         return f"<\u00a0{law.MIN_PUBLIC_FLATS}" if value is None else self.number(value, 0)
@@ -47,5 +54,6 @@ class Formats:
 
     def filters(self) -> dict[str, Callable[..., Any]]:
         return {
-            name: getattr(self, name) for name in ("number", "signed", "plain", "count", "percent", "p_value", "day")
+            name: getattr(self, name)
+            for name in ("number", "signed", "amount", "plain", "count", "percent", "p_value", "day")
         }

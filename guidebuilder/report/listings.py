@@ -13,19 +13,17 @@ from guidebuilder.survey.table import Survey
 from guidebuilder.survey.writing import csv_bytes, inert, number_text
 
 
-def sample_csv(study: Study, sample: Sample, fitted: Floats, printed: Floats) -> bytes:
+def sample_csv(sample: Sample, fitted: Floats, printed: Floats) -> bytes:
     """The flats as the model saw them, for statistics programs. Computed columns start with a dot."""
     flats = sample.flats
-    columns = {
-        ARCHIVE_ROW: number_text(archive_rows(sample.rows)),
-        study.survey.area: number_text(sample.area),
-    }
+    columns = {ARCHIVE_ROW: number_text(archive_rows(sample.rows))}
     for feature, answers in zip(flats.features, flats.answers, strict=True):
         levels = pa.array(feature.levels, pa.string())
         columns[feature.name] = inert(levels).take(answers.astype(np.intp)) if levels else number_text(answers)
     computed = {"rent_per_m2": flats.rent, "weight": flats.weights, "model": fitted, "printed": printed}
     columns |= {f".{name}": number_text(values.round(10)) for name, values in computed.items()}
     columns[".flagged"] = number_text(sample.flagged[sample.rows].astype(np.intp))
+    columns[".cluster"] = number_text(flats.units + 1)
     order = np.argsort(sample.rows)
     return csv_bytes({name: column.take(order) for name, column in columns.items()})
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from guidebuilder.arrays import Floats, Mask
-from guidebuilder.model.fit import fit_additive
+from guidebuilder.model.fit import Spec, fit_model
 from guidebuilder.model.flats import Flats
 from guidebuilder.study.cleaning import OutlierSettings
 
@@ -36,13 +36,13 @@ class Judgement:
         }
 
 
-def judge(flats: Flats, area: Floats) -> Judgement:
+def judge(flats: Flats, spec: Spec, area: Floats) -> Judgement:
     """Huber's regression by winsorised rents, which reuses one factorisation for every pass."""
     rent = flats.rent
     centre = np.median(rent)
     reach = 5 * _MEDIAN_TO_DEVIATION * np.median(np.abs(rent - centre)) or np.inf
     start = replace(flats, rent=np.clip(rent, centre - reach, centre + reach), weights=np.ones(len(flats)))
-    fit = fit_additive(start)
+    (fit,) = fit_model(start, spec).stages
     expected = fit.fitted
     scale = _local_scale(np.abs(rent - expected), area)
     for _ in range(_MAX_PASSES):

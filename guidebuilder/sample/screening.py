@@ -1,13 +1,14 @@
 """Checks the rows that the rules let through, and words what is wrong with them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from guidebuilder import law
 from guidebuilder.arrays import Floats, Indices, Mask
 from guidebuilder.errors import listing, quoted
+from guidebuilder.model.design import Effect, effect_name, fewest_cases
 from guidebuilder.model.flats import Flats
 from guidebuilder.sample.slips import Slip, misread_rents, rent_slips, value_slips
 from guidebuilder.sample.values import Values
@@ -17,7 +18,7 @@ from guidebuilder.survey.schema import Checked, violations
 from guidebuilder.survey.table import Survey
 
 
-def group_codes(study: Study, name: str, sizes: dict[str, float]) -> list[str]:
+def group_codes(study: Study, name: str, sizes: Iterable[str]) -> list[str]:
     """The codes in the survey that the groups of a stratification or margin stand for."""
     if study.variables.types[name] == "flag":
         return [str(int(FLAG_WORDS[word])) if word in FLAG_WORDS else word for word in map(code, sizes)]
@@ -70,7 +71,7 @@ class Screening:
 
     def _how_to_decide(self, rows: Indices, action: str, other: str = "") -> str:
         survey = self._survey
-        rows = rows[survey.file_of[rows] == survey.file_of[rows[0]]][:20]
+        rows = rows[survey.file_of[rows] == survey.file_of[rows[0]]][:200]
         target = f"rows = {survey.row_of[rows].tolist()}"
         if len(survey.files) > 1:
             target += f"\n    file = {json.dumps(survey.files[survey.file_of[rows[0]]], ensure_ascii=False)}"
@@ -93,29 +94,20 @@ class Screening:
             if feature.levels:
                 advice = f"Correct it to {listing(feature.levels, last='or')}, add it to features.{name}.levels"
                 yield Checked(name, "category", values.words(name), list(map(code, feature.levels)), advice)
-        for section, groups in (("strata", study.weights.strata), ("margins", study.weights.margins)):
-            for name, sizes in groups.items():
-                advice = f"Add it to weights.{section}.{name}"
-                yield Checked(name, "category", values.words(name), group_codes(study, name, sizes), advice)
+        for section, name, sizes in study.weights.groups:
+            advice = f"Add it to weights.{section}.{name}"
+            yield Checked(name, "category", values.words(name), group_codes(study, name, sizes), advice)
         for group in study.model.exclusive:
             yield Checked(" / ".join(group), "exclusive", np.nansum([values[name] for name in group], axis=0))
 
 
-def rare_answers(flats: Flats) -> Iterator[str]:
+def rare_answers(flats: Flats, effects: Iterable[Effect]) -> Iterator[str]:
     """An amount that rests on a handful of flats would all but publish their rents."""
-    least = law.MIN_PUBLIC_FLATS
-    for row, feature in enumerate(flats.features):
-        answers = flats.answers[row] if flats.imputed is None else flats.answers[row, ~flats.imputed[row]]
-        if feature.is_number:
-            usual = np.median(answers) if len(answers) else 0
-            counts = {"a value other than the usual one": int((answers != usual).sum())}
-        else:
-            labels = [f"the level {quoted(level)}" for level in feature.levels] or ["no", "yes"]
-            counts = dict(zip(labels, np.bincount(answers.astype(np.intp), minlength=len(labels)), strict=True))
-        for answer, count in counts.items():
-            if count < least:
-                advice = "Merge it with another level, or drop it" if feature.levels else "Leave the feature out"
-                yield (
-                    f"The effect of {feature.name} is not identified well enough to publish: {count} flats in "
-                    f"the sample answer with {answer}, and it needs at least {least}. {advice}."
-                )
+    for effect in effects:
+        count, answer = fewest_cases(flats, effect)
+        if count < law.MIN_PUBLIC_FLATS:
+            yield (
+                f"The effect of {effect_name(effect)} is not identified well enough to publish: {count} flats in the "
+                f"sample answer with {answer}, and it needs at least {law.MIN_PUBLIC_FLATS}. Merge that answer with "
+                "another, or leave the effect out."
+            )

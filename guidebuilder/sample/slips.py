@@ -15,8 +15,8 @@ AREAS = (8, 400)
 RENT_RATIOS = (1 / 30, 5)
 MEDIAN_RENTS = (1, 60)
 WEIGHT_RATIO = 50
-GAP_IN_RANGES = 3
-_YEARS = (1500, 2200)
+GAP_IN_RANGES = 5
+GAP_IN_YEARS = 150
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,14 @@ class Slip:
     why: str
 
 
+def _recent_years(answers: Floats) -> Floats:
+    return answers[(answers >= 1800) & (answers <= 2100)]
+
+
 def is_year(answers: Floats) -> bool:
-    """Whether a feature holds calendar years, as opposed to amounts that happen to be of that size."""
-    low, middle, high = np.quantile(answers, [0.25, 0.5, 0.75])
-    return bool(_YEARS[0] < low and middle < _YEARS[1] and high - low < 200)
+    """Whether a feature holds calendar years, among codes and slips, or amounts that spread beyond that range."""
+    nearby = ((answers > 1000) & (answers < 1500)) | ((answers > 2100) & (answers < 3000))
+    return bool(len(_recent_years(answers)) > 0.3 * len(answers) and nearby.mean() < 0.05)
 
 
 def value_slips(study: Study, numbers: dict[str, Floats]) -> Iterator[Slip]:
@@ -55,12 +59,12 @@ def value_slips(study: Study, numbers: dict[str, Floats]) -> Iterator[Slip]:
 
 
 def _before_gaps(known: Floats) -> tuple[float, float]:
-    """How far the answers reach before a gap several times as wide as the middle of their range."""
-    distinct = np.unique(known)
-    low, middle, high = np.quantile(known, [0.1, 0.5, 0.9])
-    if low == high:
-        low, high = np.quantile(distinct, [0.1, 0.9], method="nearest")
-    gaps = np.flatnonzero(np.diff(distinct) > GAP_IN_RANGES * (high - low))
+    """How far the answers reach from their middle before a gap that is wide beside all that came before it."""
+    distinct, dated = np.unique(known), is_year(known)
+    low, middle, high = np.quantile(_recent_years(known) if dated else known, [0.3, 0.5, 0.7], method="nearest")
+    nearest = np.sort(np.abs(distinct - middle))[:3].max()  # where most flats give one answer
+    reach = np.maximum(np.maximum(distinct[:-1] - low, high - distinct[1:]), nearest)
+    gaps = np.flatnonzero(np.diff(distinct) > (GAP_IN_YEARS if dated else GAP_IN_RANGES * reach))
     below, above = gaps[distinct[gaps] < middle], gaps[distinct[gaps] >= middle]
     return distinct[below[-1] + 1] if len(below) else -np.inf, distinct[above[0]] if len(above) else np.inf
 

@@ -55,6 +55,7 @@ class SampleSummary(Record):
     n_read: int
     n_used: int
     effective_size: Figure
+    clusters: int | None
     mean_rent: Figure
     unweighted_mean_rent: Figure
     mean_area: Figure
@@ -79,13 +80,15 @@ def summarise(study: Study, survey: Survey, sample: Sample) -> SampleSummary:
     if contacted and contacted < responses:
         raise GuidebuilderError(f"survey.contacted is {contacted}, but there are {responses} responses. Correct it.")
     gaps = np.zeros(len(flats.features), dtype=int) if flats.imputed is None else flats.imputed.sum(axis=1)
+    largest = largest_landlords(study, survey, sample)
     return SampleSummary(
         n_read=len(survey),
         n_used=len(flats),
+        clusters=None if flats.cluster is None else flats.cluster.max() + 1,
         effective_size=effective_size(weights),
         mean_rent=np.average(flats.rent, weights=weights),
         unweighted_mean_rent=flats.rent.mean(),
-        mean_area=np.average(sample.area, weights=weights),
+        mean_area=np.average(flats[study.survey.area], weights=weights),
         response_rate=responses / contacted if contacted else None,
         usable_rate=len(flats) / contacted if contacted else None,
         excluded=tuple(_excluded(stage, sample) for stage in sample.stages),
@@ -103,7 +106,7 @@ def summarise(study: Study, survey: Survey, sample: Sample) -> SampleSummary:
         weighted=bool(np.ptp(weights) > 1e-9),
         margins=tuple(_margin(margin, weights) for margin in sample.margins),
         tenancies=_tenancies(study, sample),
-        largest_landlords=_largest_landlords(study, survey, sample),
+        largest_landlords=share(str(len(largest)), np.logical_or.reduce(largest), weights) if largest else None,
     )
 
 
@@ -146,11 +149,12 @@ def _tenancies(study: Study, sample: Sample) -> tuple[Share, ...]:
     return tuple(share(name, rows, sample.flats.weights) for name, rows in groups.items() if rows.any())
 
 
-def _largest_landlords(study: Study, survey: Survey, sample: Sample) -> Share | None:
+def largest_landlords(study: Study, survey: Survey, sample: Sample) -> list[Mask]:
+    """The flats of each of the largest landlords, the largest first, if it has enough to be reported."""
     if not study.survey.landlord:
-        return None
+        return []
     serials = survey.serials(study.survey.landlord)[sample.rows]
-    # Ranked by weight where counts tie, so that the order of the rows does not matter.
-    sizes = [np.bincount(serials, weights)[1:] for weights in (sample.flats.weights, None)]
-    largest = np.lexsort(sizes)[-_LARGEST_LANDLORDS:] + 1
-    return share(str(len(largest)), np.isin(serials, largest), sample.flats.weights)
+    # Ties go to whoever comes first in the sample's own order, which sorting the file does not change.
+    keys, first, sizes = np.unique(serials, return_index=True, return_counts=True)
+    ranked = [keys[at] for at in np.lexsort([first, -sizes]) if keys[at] and sizes[at] >= law.MIN_PUBLIC_FLATS]
+    return [serials == key for key in ranked[:_LARGEST_LANDLORDS]]

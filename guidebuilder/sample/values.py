@@ -6,6 +6,7 @@ in a vocabulary. What depends on an unknown is unknown, unless every possible an
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from functools import reduce
 
 import numpy as np
@@ -140,12 +141,29 @@ class Values:
                     yield name, unexplained
 
     def notices(self) -> Iterator[str]:
-        """Text that a rule looks for and no row has. That may be right, but often it is a typing error."""
-        for name, mentioned in self._study.variables.mentions.items():
-            if self._study.variables.types[name] == "text":
+        """Answers that rules and rows do not have in common. That may be right, but often it is a typing error."""
+        study = self._study
+        for name, mentioned in study.variables.mentions.items():
+            if study.variables.types[name] == "text":
                 present = self.words(name).remove_unused_categories().categories
                 for word in sorted(mentioned.difference(present)):
                     yield f"No row answers {quoted(word)} for {name}. {suggestion(word, present)}"
+                for word in (word for word in present if word not in mentioned and not study.levels(name)):
+                    alike = [known for known in mentioned if len(known) > 3 and (known in word or word in known)]
+                    if alike := alike or get_close_matches(word, mentioned, 1, 0.85):
+                        yield f"Some rows answer {quoted(word)} for {name}. No rule takes that as {quoted(min(alike))}."
+        if study.survey.tenancy_start and not study.survey.last_change:
+            yield "Without survey.last_change, every tenancy older than six years is excluded, changed rents included."
+        if not (study.survey.tenancy_start or study.survey.last_change):
+            yield "The six-year rule is not checked. Name survey.tenancy_start and survey.last_change."
+
+    def answers_in_rules(self) -> Iterator[tuple[str, list[tuple[str, str, int]]]]:
+        """The text columns that have answers which no rule names, and so take a rule's `else`."""
+        for name, mentioned in self._study.variables.mentions.items():
+            if self._study.variables.types[name] == "text" and not self._study.levels(name):
+                counts = pd.Series(self.words(name).remove_unused_categories()).value_counts()[:30]
+                if set(counts.index) - mentioned:
+                    yield name, [(str(w), "yes" if w in mentioned else "no", count) for w, count in counts.items()]
 
     def _ids(self, words: Iterable[str]) -> Floats:
         """The words' positions, followed by the NaN that position −1 picks."""

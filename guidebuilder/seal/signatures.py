@@ -65,11 +65,12 @@ def _inspect(pdf: bytes, trusted: Sequence[x509.Certificate]) -> Signatures:
     for signature in embedded:
         # An explicit list, even an empty one, keeps the system's own roots out.
         context = ValidationContext(trust_roots=list(map(_asn1, trusted)), allow_fetching=False)
+        # Key usage is checked below: pyHanko by default refuses the usual "digital signature" certificate.
         status = validate_pdf_signature(
             signature,
             context,
             context,
-            key_usage_settings=KeyUsageConstraints(key_usage=None),
+            key_usage_settings=KeyUsageConstraints(key_usage=set()),
             skip_diff=True,
         )
         certificate = x509.load_der_x509_certificate(signature.signer_cert.dump())
@@ -114,7 +115,7 @@ def _envelope_changed(signature: Any, pdf: bytes) -> bool:
 
 
 def _belongs_to_chain(certificate: x509.Certificate, carried: list[x509.Certificate], signer: bytes) -> bool:
-    """Whether a carried certificate is the signer's, or bears the valid signature of its issuer where that is carried."""
+    """Whether a certificate is the signer's, or bears a valid signature of its issuer where that is carried."""
     issuers = [other for other in carried if other.subject == certificate.issuer]
     if certificate.public_bytes(Encoding.DER) == signer or not issuers:
         return True

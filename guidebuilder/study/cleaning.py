@@ -1,5 +1,6 @@
 """Settings for exclusions, outliers and weights."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -7,7 +8,7 @@ from pydantic import Field, model_validator
 from guidebuilder.errors import quoted
 from guidebuilder.records import Record
 from guidebuilder.spelling import code
-from guidebuilder.study.values import Codes, Counts, Name, Positive, Reason
+from guidebuilder.study.values import Codes, Count, Counts, Name, Positive, Reason
 
 
 class Exclusion(Record):
@@ -48,13 +49,19 @@ class OutlierSettings(Record):
 
 class WeightSettings(Record):
     column: Name | None = None
-    strata: Annotated[dict[Name, dict[Name, Positive]], Field(max_length=1)] = {}
+    strata: Annotated[dict[Name, dict[Name, Count]], Field(max_length=1)] = {}
     margins: dict[Name, dict[Name, Positive]] = {}
     trim: Annotated[Positive, Field(gt=1)] | None = None
 
+    @property
+    def groups(self) -> list[tuple[str, str, Mapping[str, float]]]:
+        """The section, variable and group sizes of the strata, and then of each margin."""
+        strata = [("strata", name, sizes) for name, sizes in self.strata.items()]
+        return [*strata, *(("margins", name, sizes) for name, sizes in self.margins.items())]
+
     @model_validator(mode="after")
     def _whole_shares(self) -> Self:
-        for name, sizes in (*self.strata.items(), *self.margins.items()):
+        for _, name, sizes in self.groups:
             if len({code(level) for level in sizes}) < max(len(sizes), 1):
                 raise ValueError(f"must list each answer to {quoted(name)} once.")
         for name, shares in self.margins.items():

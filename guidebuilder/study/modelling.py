@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, model_valid
 
 from guidebuilder import law
 from guidebuilder.errors import quoted
+from guidebuilder.guide.forms import Form
 from guidebuilder.records import Record
 from guidebuilder.spelling import NO_ANSWER, code
 from guidebuilder.study.values import Code, Name, Names, Prose
@@ -19,11 +20,16 @@ class FeatureSettings(Record):
     label: Name | None = None
     unit: Annotated[Prose, Field(max_length=20)] = ""
     definition: Prose = ""
-    legal: Literal["type", "size", "fittings", "condition", "location", "energy"] | None = None
+    legal: Literal["type", "size", "fittings", "condition", "location", "energy", "extra-legal"] | None = None
+    sign: Literal["+", "-"] | None = None
     levels: dict[Name, Code] = {}
     knots: Annotated[StrictInt, Field(ge=3, le=40)] | None = None
     classes: Annotated[tuple[StrictFloat, ...], Field(max_length=301)] = ()
     impute: Literal["median", "most_frequent"] | None = None
+
+    @property
+    def is_priced(self) -> bool:
+        return self.legal != "extra-legal"
 
     @property
     def is_number(self) -> bool:
@@ -42,6 +48,7 @@ class FeatureSettings(Record):
             ("levels", self.levels, self.kind == "category"),
             ("knots", self.knots, self.kind == "spline"),
             ("classes", self.classes, self.is_number),
+            ("sign", self.sign, self.kind != "spline"),
             ('impute = "median"', self.impute == "median", self.is_number),
         ):
             if given and not allowed:
@@ -56,9 +63,31 @@ class FeatureSettings(Record):
 
 
 class ModelSettings(Record):
+    form: Form = "additive"
+    variance: bool = False
+    interactions: Annotated[tuple[tuple[Name, Name], ...], Field(max_length=50)] = ()
+    cluster: Literal["auto", "landlord", "building", "none"] = "auto"
     exclusive: tuple[Annotated[tuple[Name, ...], Field(min_length=2)], ...] = ()
     errors: Literal["robust", "classical"] = "robust"
     significance: Annotated[float, Field(ge=0.001, le=0.2)] = 0.05
+
+    @model_validator(mode="after")
+    def _fits_form(self) -> Self:
+        for setting, given, allowed in (
+            ("variance", self.variance, self.form == "additive"),
+            ("interactions", self.interactions, self.form != "table"),
+            ('errors = "classical"', self.errors == "classical", self.form != "percent"),
+        ):
+            if given and not allowed:
+                raise ValueError(f'has {setting}, which does not go with form = "{self.form}".')
+        return self
+
+
+class SelectionSettings(Record):
+    criterion: Literal["aic", "bic", "significance"]
+    min_cases: Annotated[StrictInt, Field(ge=law.MIN_PUBLIC_FLATS)] = law.CELL_FLATS.value
+    forced: Names = ()
+    resamples: Annotated[StrictInt, Field(ge=0, le=1000)] = 100
 
 
 def _trim(value: Any) -> str:
@@ -74,6 +103,12 @@ def _trim(value: Any) -> str:
 
 class TableSettings(Record):
     columns: Name | None = None
+    cells: Annotated[Names, Field(max_length=4)] | None = None
+    centre: Literal["mean", "median"] = "mean"
+    thin_error: Annotated[float, Field(gt=0, le=0.5)] = 0.05
+    thin_cases: Annotated[StrictInt, Field(ge=law.MIN_PUBLIC_FLATS)] = law.CELL_FLATS.value
+    span_unit: Literal["auto", "euro", "percent"] = "auto"
+    span_by: Name | None = None
     span_trim: Annotated[str, BeforeValidator(_trim, str | float)] = str(law.SPAN_TRIM.value[1])
 
 

@@ -13,7 +13,7 @@ DateOrder = Literal["day-first", "month-first"]
 
 class SurveySettings(Record):
     file: Paths
-    sheet: Name | None = None
+    sheet: Names = ()
     delimiter: Literal[";", ",", "\t", "|", " "] | None = None
     source: Prose = ""
     rent: Name | None = None
@@ -35,7 +35,18 @@ class SurveySettings(Record):
     def _one_rent(self) -> Self:
         if (self.rent is None) == (self.rent_per_m2 is None):
             raise ValueError("needs either rent (the monthly net cold rent) or rent_per_m2, and not both.")
+        if len(self.sheet) not in (0, 1, len(self.file)):
+            raise ValueError("needs one sheet for all files, or one for each. Repeat a file to stack its sheets.")
+        if len(set(self.sources)) < len(self.file):
+            raise ValueError("names a file twice. To stack its sheets, list one for each entry under sheet.")
         return self
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """What messages and decisions call each of the stacked tables."""
+        if len(self.sheet) < 2:
+            return self.file
+        return tuple(f"{file} [{sheet}]" for file, sheet in zip(self.file, self.sheet, strict=True))
 
     @property
     def rent_column(self) -> str:

@@ -1,7 +1,7 @@
 """A whole study, and the rules that hold between its sections."""
 
+import re
 import tomllib
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -9,16 +9,29 @@ import tomli_w
 from charset_normalizer import from_bytes
 from pydantic import Field, model_validator
 
-from guidebuilder.errors import GuidebuilderError, quoted, suggestion
+from guidebuilder.errors import GuidebuilderError
 from guidebuilder.records import Record
-from guidebuilder.spelling import ENCODINGS
+from guidebuilder.spelling import ENCODINGS, THOUSANDS_POINT
 from guidebuilder.study.cleaning import Decision, Exclusion, OutlierSettings, WeightSettings
-from guidebuilder.study.modelling import BenchmarkSettings, FeatureSettings, ModelSettings, TableSettings
+from guidebuilder.study.contradictions import contradictions
+from guidebuilder.study.modelling import (
+    BenchmarkSettings,
+    FeatureSettings,
+    ModelSettings,
+    SelectionSettings,
+    TableSettings,
+)
 from guidebuilder.study.reading import ColumnSettings, Lookup, SurveySettings
 from guidebuilder.study.values import Count, Day, Name
 from guidebuilder.study.variables import Variables, plan_variables
 
 MAX_STUDY_BYTES = 1_000_000
+
+
+def _decimal(text: str) -> float:
+    if re.fullmatch(THOUSANDS_POINT, text):
+        raise ValueError(f"{text} has a decimal point. Write thousands without one, and decimals without a final 0")
+    return float(text)
 
 
 class GuideSettings(Record):
@@ -42,17 +55,18 @@ class Study(Record):
     weights: WeightSettings = WeightSettings()
     features: Annotated[dict[Name, FeatureSettings], Field(min_length=1, max_length=200)]
     model: ModelSettings = ModelSettings()
+    selection: SelectionSettings | None = None
     tables: TableSettings = TableSettings()
     benchmark: BenchmarkSettings = BenchmarkSettings()
 
     @classmethod
     def from_toml(cls, content: bytes, source: str) -> Self:
         try:
-            data = tomllib.loads(str(from_bytes(content, cp_isolation=ENCODINGS).best() or ""))
+            data = tomllib.loads(str(from_bytes(content, cp_isolation=ENCODINGS).best() or ""), parse_float=_decimal)
         except (ValueError, RecursionError) as error:
             raise GuidebuilderError(
-                f"{source}: is not a study in TOML: {error}. Text needs straight quotes, a date looks like "
-                "2026-05-01, and a path takes forward slashes."
+                f"{source}: is not a study in TOML: {error}. Text needs straight quotes, and so does a key with an "
+                "umlaut or a space. A date looks like 2026-05-01, and a path takes forward slashes."
             ) from None
         return cls.from_data(data, source)
 
@@ -68,16 +82,28 @@ class Study(Record):
     def variables(self) -> Variables:
         return plan_variables(self)
 
+    @property
+    def cluster(self) -> str | None:
+        """The column whose flats are not taken to be independent."""
+        survey = self.survey
+        choices = {"auto": survey.landlord or survey.building, "landlord": survey.landlord, "building": survey.building}
+        return choices.get(self.model.cluster)
+
     def label(self, name: str) -> str:
         feature = self.features.get(name)
         return (feature and feature.label) or ("Wohnfläche" if name == self.survey.area else name)
+
+    def effect_label(self, name: str) -> str:
+        """For names such as "bath", "location=2" and "bath:location=2"."""
+        parts = (part.partition("=") for part in name.split(":"))
+        return " × ".join(self.label(own) + f": {self.levels(own).get(level)}" * bool(level) for own, _, level in parts)
 
     def levels(self, name: str) -> dict[str, str]:
         return self.features[name].levels if name in self.features else {}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        problems = list(self._inconsistencies())
+        problems = list(contradictions(self))
         try:
             self.variables  # noqa: B018  (planning is the check)
         except GuidebuilderError as error:
@@ -85,34 +111,3 @@ class Study(Record):
         if problems:
             raise ValueError("\n".join(problems))
         return self
-
-    def _inconsistencies(self) -> Iterator[str]:
-        flags = [name for name, feature in self.features.items() if feature.kind == "flag"]
-        for group in self.model.exclusive:
-            if len(set(group)) < len(group):
-                yield "model.exclusive names a flag twice in one group."
-            for name in (name for name in group if name not in flags):
-                yield f"model.exclusive names {quoted(name)}, which is not a flag. {suggestion(name, flags)}"
-            for name in (name for name in group if name in flags and self.features[name].impute):
-                yield f"features.{name} cannot be imputed, as that could set flags that exclude each other."
-        area = self.survey.area
-        numbers = [name for name, feature in self.features.items() if feature.is_number and name != area]
-        if (columns := self.tables.columns) and columns not in numbers:
-            yield f"tables.columns must name a number feature besides the area. {suggestion(columns, numbers)}"
-        if area in self.features and self.features[area].impute:
-            yield f"features.{area} cannot be imputed, as the rent per m² depends on it."
-        for name in (name for name in self.features if "=" in name):
-            yield f'features has {quoted(name)}, but a name cannot contain "=". Rename it under [columns].'
-        files = self.survey.file
-        if len(set(files)) < len(files):
-            yield "survey.file names a file twice."
-        for name, column in self.columns.items():
-            if name in self.survey.keys and column.blank is not None:
-                yield f"columns.{name}.blank cannot be set for an identifier."
-            if len(column.per_file) not in (0, len(files)):
-                yield f"columns.{name}.per_file needs one value for each of the {len(files)} survey files."
-        for number, decision in enumerate(self.decisions, 1):
-            if decision.ids and not self.survey.id:
-                yield f"decisions[{number}] uses ids, so survey.id must name the column that holds them."
-            if decision.rows and (decision.file or len(files) > 1) and decision.file not in files:
-                yield f"decisions[{number}] needs the file that its rows are in. {suggestion('', files)}"

@@ -68,9 +68,10 @@ def plan_variables(study: "Study") -> Variables:
     for setting in rule_settings:
         with _about(setting, problems):
             rules.append(typer.typed(trees[setting], "flag"))
+    problems.extend(_restated_rent(study, typer.types, needs))
     problems.extend(_misfit_blanks(study, typer.types))
     refuse(problems)
-    for name, sizes in (*study.weights.strata.items(), *study.weights.margins.items()):
+    for _, name, sizes in study.weights.groups:
         typer.mentions[name] |= {code(levels.get(name, {}).get(code(word), word)) for word in sizes}
     return Variables(
         types={name: typer.types[name] for name in order},
@@ -180,7 +181,9 @@ def _clashes(study: "Study", order: list[str], needs: Mapping[str, tuple[str, ..
     ]
     for name in (name for name in study.survey.keys if name in grouping):
         yield f"{quoted(name)} is an identifier, which is not archived, so weights and look-ups cannot use it."
-    rent = study.survey.rent_column
-    priced_from = _in_order(list(study.features), needs)
-    if rent in priced_from:
-        yield f"features use the rent itself ({quoted(rent)}). A guide cannot ask for the rent."
+
+
+def _restated_rent(study: "Study", types: Mapping[str, Type], needs: Mapping[str, tuple[str, ...]]) -> Iterator[str]:
+    amounts = {name for name in _in_order([study.survey.rent_column], needs) if types.get(name) == "number"}
+    for name in amounts.intersection(_in_order(list(study.features), needs)) - {*_in_order([study.survey.area], needs)}:
+        yield f"features use the rent itself, or an amount in it ({quoted(name)}). A guide cannot ask for the rent."

@@ -9,7 +9,7 @@ from babel.dates import get_month_names
 
 from guidebuilder.arrays import Floats, Mask
 from guidebuilder.expressions import EPOCH
-from guidebuilder.survey.words import Fault, Words
+from guidebuilder.survey.words import Fault, Words, matching
 
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _TIME = re.compile(r",?[ t]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|uhr|[-+]\d\d:?\d\d)?$")
@@ -37,6 +37,11 @@ def parse_dates(
     readable = np.isfinite(both)
     faults = []
     if order is None:
+        # The first of three short parts with hyphens may also be the year.
+        advice = f"Write the year with four digits. If it is the last part, you can set {setting}.date_order instead."
+        short = answered & matching(words.text, r"\d\d-\d\d-\d\d(?: .*)?")
+        faults.append(Fault(short, "does not show which part is the year", advice))
+        readable &= ~short
         day_first, month_first = (readable & ~readable[::-1]).any(axis=1)
         order = "month-first" if month_first and not day_first else "day-first"
         if not day_first and not month_first:
@@ -56,7 +61,8 @@ def _readings(text: str, reference: date, spreadsheet_dates: bool) -> tuple[floa
     if parts := next(filter(None, (form.fullmatch(text) for form in _FORMS)), None):
         day = _days(parts["year"], parts["month"], parts.groupdict().get("day") or "1", reference)
     elif spreadsheet_dates and re.fullmatch(r"[1-7][0-9]{4}(?:[.,][0-9]+)?", text):
-        day = (_SPREADSHEET_EPOCH + timedelta(int(text[:5])) - EPOCH).days
+        serial = _SPREADSHEET_EPOCH + timedelta(int(text[:5]))
+        day = (serial - EPOCH).days if serial.year <= reference.year + 5 else np.nan
     return day, day
 
 
@@ -69,7 +75,7 @@ def _days(year: str, month: str, day: str, reference: date) -> float:
         parsed = date(full_year, int(month) if month.isdigit() else _month_numbers()[month], int(day))
     except (KeyError, ValueError):
         return np.nan
-    return (parsed - EPOCH).days if 1900 <= full_year < 2200 else np.nan
+    return (parsed - EPOCH).days if 1900 < full_year < 2200 else np.nan
 
 
 @cache

@@ -39,6 +39,9 @@ def read_delimited(content: bytes, request: Request) -> Cells:
     widths = Counter(len(row) for row in top[header_row + 1 :] if len(row) >= len(headers))
     width = widths.most_common(1)[0][0] if widths else len(headers)
     request.require_size(lines, width)
+    first_rows = top[header_row + 1 :][:3]
+    if first_rows and all(len(row) == len(headers) + 1 and row[-1] for row in first_rows) and body.startswith(b'"1"'):
+        headers.insert(0, "")  # R's write.table gives its row names no header
     table, skipped = _parse(body, delimiter, width)
     rows = np.delete(np.arange(table.num_rows + len(skipped)), list(skipped)) + header_row + 2
     ragged = [row + header_row + 2 for row, line in skipped.items() if line.strip(f"{delimiter} \t")]

@@ -1,5 +1,6 @@
 """From one column's words to values of the type that the study needs."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -9,12 +10,14 @@ import pyarrow.compute as pc
 
 from guidebuilder.arrays import Floats, Indices, Mask
 from guidebuilder.errors import listing, quoted
-from guidebuilder.spelling import FLAG_WORDS, NO_ANSWER, code, level_index
+from guidebuilder.spelling import FLAG_WORDS, NO_ANSWER, NO_ANSWER_WORDS, code, level_index
 from guidebuilder.study import Study
 from guidebuilder.study.reading import ColumnSettings
 from guidebuilder.survey.dates import parse_dates
 from guidebuilder.survey.numbers import parse_numbers
 from guidebuilder.survey.words import Fault, Words
+
+_NEGATION = r"\b(ohne|kein\w*|nicht|nein|fehlt|no|not|none|without)\b"
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,10 @@ def parse_column(words: Words, name: str, study: Study, mentioned: Collection[st
         values, faults = parse_flags(words, answered, blank, settings, setting)
     else:
         values, faults = _parse_text(words, study.levels(name), mentioned)
+    if kind in ("number", "text") and (
+        unread := _undeclared_gaps(words, answered, faults, study.levels(name), mentioned)
+    ):
+        faults.append(unread)
     for fault in faults:
         answered &= ~fault.words if fault.words is not None else False
 
@@ -54,6 +61,20 @@ def parse_column(words: Words, name: str, study: Study, mentioned: Collection[st
         values = pc.if_else(answered, values, unanswered).take(words.which)
     problems = [place.message(fault, words) for fault in faults if fault.words is None or fault.words.any()]
     return Parsed(values, blank[words.which] & (stand_in is not None), problems)
+
+
+def _undeclared_gaps(
+    words: Words, answered: Mask, faults: list[Fault], levels: dict[str, str], mentioned: Collection[str]
+) -> Fault | None:
+    """Such a code would otherwise be priced as a number, or fall into the `else` of a rule."""
+    suspect = answered & words.among(NO_ANSWER_WORDS)
+    if not suspect.any():
+        return None
+    suspect &= ~words.among([*level_index(levels), *mentioned])
+    for fault in faults:
+        suspect &= ~fault.words if fault.words is not None else False
+    advice = "Add it to survey.missing, or to the column's own missing under [columns]."
+    return Fault(suspect, "stands for no answer, by its spelling or its value label", advice)
 
 
 def blank_value(name: str, study: Study) -> float | str | None:
@@ -84,6 +105,10 @@ def parse_flags(
             values[words.among([word for word, means in meanings.items() if means == answer])] = answer
     advice = f"Write ja or nein, or list the column's own words as {setting}.yes and {setting}.no."
     faults = [Fault(answered & np.isnan(values), "is neither yes nor no", advice)]
+    negated = [bool(re.search(_NEGATION, code(words.labels.get(value, "")))) for value in "01"]
+    if negated == [False, True] and "1" not in labelled and not stated:
+        problem = f"has the value label {quoted(words.labels['1'])} on code 1, which may mean no"
+        faults.append(Fault(None, problem, f"Say which code means what, as {setting}.yes and {setting}.no."))
     if blank.any() and settings.blank is None and set(values[answered]) == {1}:
         advice = f"If an empty cell means no, set {setting}.blank = false. If it is no answer, write NA there."
         faults.append(Fault(None, "has only ticks and empty cells", advice))

@@ -19,6 +19,7 @@ _WHAT = (
 _PERSONAL_HEADER = re.compile(f"(?:{_WHOSE})*(?:{_WHAT})(?:{_WHOSE}|{_WHAT}|nr)*")
 _EMAIL = r"[^\s@]+@[^\s@]+\.\pL{2,}"
 _ADDRESS = r"(?:strasse|str\.?|weg|platz|allee|gasse|ring|damm|ufer|street|road) ?[0-9]"
+_SENTENCE = r"(?:\pL+[ ,.]+){4}\pL"
 _FORM_OF_ADDRESS = r"^(?:herrn?|frau|familie|fam\.|dr\.|mrs?\.?) \pL"
 
 
@@ -37,9 +38,11 @@ def personal_data(study: Study, texts: Mapping[str, pa.Array], rows: int) -> Ite
 
 def personal_sign(headers: Sequence[str], text: pa.Array | None, rows: int) -> str | None:
     """Why a column seems to identify people, if it does. `text` is None for a column of numbers."""
-    named = any(_PERSONAL_HEADER.fullmatch(re.sub(r"[\W_\d]", "", fold(header))) for header in headers)
+    squeezed = [re.sub(r"[\W_\d]", "", fold(header)) for header in headers]
+    named = any(map(_PERSONAL_HEADER.fullmatch, squeezed))
     if text is not None:
-        distinct = text.drop_null().unique()
+        counted = text.drop_null().value_counts()
+        distinct = counted.field("values")
         if _share(distinct, _EMAIL):
             return "holds e-mail addresses"
         if _share(distinct, _ADDRESS) > 0.1:
@@ -48,8 +51,11 @@ def personal_sign(headers: Sequence[str], text: pa.Array | None, rows: int) -> s
             return "holds names"
         if len(distinct) > max(50, (len(text) - text.null_count) / 2):
             return "has a different text for most flats, as names and addresses do"
-        # "Straße" with the answers "ruhig" and "laut" is a feature.
-        named = named and len(distinct) > min(6, rows / 10)
+        if _share(distinct.filter(np.asarray(counted.field("counts")) == 1), _SENTENCE):
+            return "holds free text, which may name someone"
+        # With a few answers, "Straße" is a feature (ruhig, laut) and "Vermieter" the kind of landlord.
+        if any(re.fullmatch(f"strasse|street|{_WHOSE}", header) for header in squeezed):
+            named = len(distinct) > min(6, rows / 10)
     return "has the header of a name, address or contact detail" if named else None
 
 

@@ -67,7 +67,7 @@ def read_survey(study: Study, load: Load) -> Survey:
         spellings={name: pa.concat_arrays([part.spellings[name] for part in parts]) for name in study.survey.keys},
         side_tables=side_tables,
         decided=tuple(_decided_rows(study, identifiers, file_of, row_of, faults)),
-        files=study.survey.file,
+        files=study.survey.sources,
         file_of=file_of,
         row_of=row_of,
         problems=tuple(faults),
@@ -79,7 +79,9 @@ def _read_part(position: int, study: Study, mentions: dict[str, set[str]], load:
     settings = {name: study.columns.get(name, ColumnSettings()) for name in (*used, *study.columns)}
     headers = {name: column.header or (name,) for name, column in settings.items() if name not in study.lookups}
     wanted = {header_key(header) for options in headers.values() for header in options}
-    cells = read_cells(load(file), Request(file, wanted, study.survey.sheet, study.survey.delimiter))
+    sheets = study.survey.sheet or (None,)
+    cells = read_cells(load(file), Request(file, wanted, sheets[position % len(sheets)], study.survey.delimiter))
+    file = study.survey.sources[position]
     problems: list[str] = []
     columns, spellings = {}, {}
     for name, options in headers.items():
@@ -155,7 +157,7 @@ def _decided_rows(
 ) -> Iterator[Indices]:
     taken = np.zeros(len(row_of), dtype=bool)
     for number, decision in enumerate(study.decisions, 1):
-        file = study.survey.file.index(decision.file) if decision.file in study.survey.file else 0
+        file = study.survey.sources.index(decision.file) if decision.file in study.survey.sources else 0
         chosen = (file_of == file) & np.isin(row_of, decision.rows)
         unknown = [f"row {row}" for row in np.setdiff1d(decision.rows, row_of[chosen])]
         if identifiers is not None and decision.ids:

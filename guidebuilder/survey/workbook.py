@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 import zipfile
 from collections.abc import Sequence
 
@@ -12,6 +13,8 @@ from guidebuilder.errors import listing, quoted, suggestion
 from guidebuilder.spelling import fold
 from guidebuilder.survey.cells import HEADER_SEARCH_ROWS, MAX_UNPACKED_BYTES, Cells, Column, Request
 
+_UNSAVED_FORMULA = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+
 
 def read_workbook(content: bytes, request: Request) -> Cells:
     with zipfile.ZipFile(io.BytesIO(content)) as package:
@@ -19,8 +22,15 @@ def read_workbook(content: bytes, request: Request) -> Cells:
             raise request.refusal(
                 f"unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. Save it as CSV."
             )
-        if package.testzip():  # which also finds a member that is larger than it says
-            raise request.refusal("is damaged. Save it again.")
+        for member in package.infolist():
+            # Reading to the end also finds a member that is larger than it says.
+            with package.open(member) as stream:
+                xml = stream.read(member.file_size + 1)
+            if (b"<f>" in xml or b"<f " in xml) and (cell := _UNSAVED_FORMULA.search(xml)):
+                raise request.refusal(
+                    f"cell {cell[1].decode()} has a formula without a saved result, which would read as empty. "
+                    "Open the file in a spreadsheet program and save it again."
+                )
     sheet = _survey_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content)), request)
     grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     header_row = request.header_row(grid)
@@ -41,11 +51,12 @@ def _survey_sheet(workbook: CalamineWorkbook, request: Request) -> CalamineSheet
             matches[sheet] = max(map(request.matches, sheet.to_python(nrows=HEADER_SEARCH_ROWS)))
     if not matches:
         raise request.refusal("is empty. It needs a header row, and below it one row for each flat.")
-    best = [sheet for sheet, count in matches.items() if count == max(matches.values())]
+    best = [sheet for sheet, count in matches.items() if count >= 0.6 * max(matches.values())]
     if len(best) > 1:
         raise request.refusal(
             f"the table could be on sheet {listing((quoted(sheet.name) for sheet in best), last='or')}. "
-            "Name one as `sheet` beside `file` in the study (for init: --sheet)."
+            "Name one as `sheet` beside `file` in the study (for init: --sheet). To stack them, repeat the "
+            "file and list the sheets."
         )
     return best[0]
 

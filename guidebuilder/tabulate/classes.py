@@ -1,14 +1,14 @@
 """Cuts a curve into the classes of a printed table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
 import numpy as np
 
 from guidebuilder import law
 from guidebuilder.arrays import Floats, Indices
-from guidebuilder.errors import GuidebuilderError, listing, refuse
-from guidebuilder.guide import Classes
+from guidebuilder.errors import listing
+from guidebuilder.guide import Axis, Classes
 
 # Ours: classes are added until the steps are this close to the curve, in €/m² root mean square.
 CLOSE_ENOUGH = 0.025
@@ -18,26 +18,27 @@ _MAX_EDGES = 1000
 
 
 def choose_classes(
-    name: str, answers: Floats, weights: Floats, curve: Callable[[Floats], Floats], most: int, whole: bool
+    name: str, answers: Floats, weights: Floats, curves: Iterable[Callable[[Floats], Floats]], most: int, whole: bool
 ) -> Classes:
-    """The fewest classes that follow the curve closely, or else the best `most`, by dynamic programming."""
+    """The fewest classes that follow the curves closely, or else the best `most`, by dynamic programming."""
     step = _step(answers, whole)
     low, high = (Decimal(repr(float(value))) / step for value in (answers.min(), answers.max()))
     edges = [index * step for index in range(int(low.__floor__()), int(high.__floor__()) + 1)]
     grid = np.array(edges, dtype=np.float64)
     cell = grid.searchsorted(answers, side="right") - 1
-    shares, heights = (1 - _EVEN_SHARE) * weights / weights.sum(), curve(answers)
+    shares, even = (1 - _EVEN_SHARE) * weights / weights.sum(), _EVEN_SHARE / len(grid)
 
     def totals(per_flat: Floats | None, per_cell: Floats | float) -> Floats:
         """The sum over the cells from edge i to just under edge j, at [i, j]."""
         running = np.concatenate([[0], np.cumsum(np.bincount(cell, per_flat, len(grid)) + per_cell)])
         return np.asarray(running[None, :] - running[:, None], dtype=np.float64)
 
-    mass, first, second = (
-        totals(shares * heights**power, _EVEN_SHARE / len(grid) * curve(grid) ** power) for power in range(3)
-    )
     allowed = totals(None, 0) >= law.MIN_PUBLIC_FLATS
-    cost = np.where(allowed, second - first**2 / np.where(allowed, mass, 1), np.inf)
+    mass, cost = np.where(allowed, totals(shares, even), 1), np.where(allowed, 0, np.inf)
+    for curve in curves:
+        at_flats, at_edges = curve(answers), curve(grid)
+        first, second = (totals(shares * at_flats**power, even * at_edges**power) for power in (1, 2))
+        cost += second - first**2 / mass
     return Classes(
         feature=name,
         starts=tuple(edges[index] for index in _best_cuts(cost, most)),
@@ -68,26 +69,43 @@ def _best_cuts(cost: Floats, most: int) -> list[int]:
     return [0, *reversed(cuts[1:])]
 
 
-def stated_classes(name: str, edges: tuple[float, ...], answers: Floats, whole: bool) -> Classes:
-    """The study's own classes. They must cover the sample, and each must hold flats."""
-    setting = f"features.{name}.classes"
+def stated_classes(name: str, edges: tuple[float, ...]) -> Classes:
+    *starts, end = (Decimal(repr(edge).removesuffix(".0")) for edge in edges)
+    return Classes(feature=name, starts=tuple(starts), end=end)
+
+
+def stated_class_problems(name: str, edges: tuple[float, ...], answers: Floats, whole: bool) -> Iterator[str]:
+    """The study's own classes must cover the sample, and each must hold flats."""
+    setting, classes = f"features.{name}.classes", stated_classes(name, edges)
     if whole and any(edge % 1 for edge in edges):
-        raise GuidebuilderError(f"{setting} needs whole numbers.")
+        yield f"{setting} needs whole numbers."
     if answers.min() < edges[0] or answers.max() > edges[-1]:
-        raise GuidebuilderError(
+        yield (
             f"{setting} run from {edges[0]:g} to {edges[-1]:g}, but the sample from {answers.min():g} to "
             f"{answers.max():g}. Widen them, or exclude the flats outside by a rule."
         )
-    *starts, end = (Decimal(repr(edge).removesuffix(".0")) for edge in edges)
-    classes = Classes(feature=name, starts=tuple(starts), end=end)
-    counts = np.bincount(class_of(classes, answers), minlength=len(starts))
-    thin = [start for start, count in zip(starts, counts, strict=True) if count < law.MIN_PUBLIC_FLATS]
-    advice = f"fewer than {law.MIN_PUBLIC_FLATS} flats in the class from {listing(thin)}. Join it to a neighbour."
-    refuse([f"{setting} leave {advice}"] if thin else [])
-    return classes
+    counts = np.bincount(positions(classes, answers), minlength=len(classes))
+    if few := [start for start, count in zip(classes.starts, counts, strict=True) if count < law.MIN_PUBLIC_FLATS]:
+        yield (
+            f"{setting} leave fewer than {law.MIN_PUBLIC_FLATS} flats in the class from {listing(few)}. "
+            "Join it to a neighbour."
+        )
 
 
-def class_of(classes: Classes, answers: Floats) -> Indices:
-    """Each flat's class, by the guide's own rule."""
-    distinct, which = np.unique(answers, return_inverse=True)
-    return np.array([classes.index(Decimal(repr(value))) for value in distinct.tolist()], dtype=np.intp)[which]
+def equal_classes(name: str, answers: Floats, count: int, whole: bool) -> Classes:
+    """Up to `count` classes with about equally many flats, and none with too few to be reported."""
+    step = _step(answers, whole)
+    low, *cuts, high = (Decimal(repr(float(q))) / step for q in np.quantile(answers, np.linspace(0, 1, count + 1)))
+    starts = [low.__floor__() * step]
+    for edge in (round(cut) * step for cut in cuts):
+        below = ((answers >= float(starts[-1])) & (answers < float(edge))).sum()
+        if min(below, (answers >= float(edge)).sum()) >= law.MIN_PUBLIC_FLATS:
+            starts.append(edge)
+    return Classes(feature=name, starts=tuple(starts), end=high.__ceil__() * step)
+
+
+def positions(axis: Axis, answers: Floats) -> Indices:
+    """Each flat's place on an axis. A flat outside the classes, which only validation has, gets the nearest."""
+    if not isinstance(axis, Classes):
+        return answers.astype(np.intp)
+    return np.maximum(np.array(axis.starts, dtype=np.float64).searchsorted(answers, side="right") - 1, 0)

@@ -1,124 +1,108 @@
-"""The printed tables, and what they give for the sample's own flats."""
+"""A regression as printed tables."""
 
-from fractions import Fraction
 from functools import partial
 
 import numpy as np
 
-from guidebuilder.arrays import Floats, Indices
-from guidebuilder.guide import Axis, Choices, Classes, Guide, Question, Span, Table
-from guidebuilder.guide.tables import cents
+from guidebuilder.arrays import Floats, Indices, Mask
+from guidebuilder.guide import Axis, Classes, Guide, Table
+from guidebuilder.guide.forms import SURCHARGE_UNITS
+from guidebuilder.model.design import Effect, Term
 from guidebuilder.model.fit import Model
-from guidebuilder.sample.select import Sample
-from guidebuilder.sample.slips import is_year
-from guidebuilder.study import Study
-from guidebuilder.tabulate.classes import choose_classes, class_of, stated_classes
+from guidebuilder.model.inference import Inference
+from guidebuilder.tabulate.classes import choose_classes, positions
+from guidebuilder.tabulate.layout import Layout, cell_counts, filled_table
+from guidebuilder.tabulate.printed import printed_rents
+from guidebuilder.tabulate.spans import regression_span
 
 # What fits on a page of A4.
 MAX_ROWS, MAX_COLUMNS, MAX_SURCHARGE_CLASSES = 40, 10, 12
 
 
-def tabulate(study: Study, sample: Sample, model: Model) -> Guide:
-    questions = _questions(study, sample)
-    in_base = [study.survey.area, *_column_feature(study, questions)]
-    level = float(model.coefficients[0])
-    axes: dict[str, Axis] = {}
-    amounts: dict[str, Floats] = {}
-    for name, question in questions.items():
-        curve = partial(_effect, model, name)
-        if question.choices:
-            axes[name] = Choices(feature=name, answers=question.choices)
-            amounts[name] = curve(np.arange(len(question.choices), dtype=np.float64))
-            continue
-        answers, weights = answers_to(name, study, sample), sample.flats.weights
-        whole = name == study.survey.area or question.kind == "year"
-        if name in study.features and study.features[name].classes:
-            classes = stated_classes(name, study.features[name].classes, answers, whole)
-        else:
-            most = (MAX_ROWS, MAX_COLUMNS)[in_base.index(name)] if name in in_base else MAX_SURCHARGE_CLASSES
-            classes = choose_classes(name, answers, weights, curve, most, whole)
-        # A class's amount is the curve's mean over its flats, so the table is right on average.
-        member = class_of(classes, answers)
-        axes[name] = classes
-        amounts[name] = np.bincount(member, weights * curve(answers)) / np.bincount(member, weights)
-
-    cells = (
-        level + np.add.outer(amounts[in_base[0]], amounts[in_base[1]]) if in_base[1:] else level + amounts[in_base[0]]
-    )
-    base = _table([axes[name] for name in in_base], cells)
-    surcharges = tuple(_table([axes[name]], amounts[name]) for name in questions if name not in in_base)
-    deviations = sample.flats.rent - printed_rents((base, *surcharges), study, sample)
-    return Guide(
-        format=1,
-        municipality=study.guide.municipality,
-        reference_date=study.guide.reference_date,
-        language=study.guide.language,
-        synthetic=study.guide.synthetic,
-        area=study.survey.area,
-        questions=questions,
-        exclusive=study.model.exclusive,
-        base=base,
-        surcharges=surcharges,
-        span=span(deviations, sample.flats.weights, study.tables.span_trim),
-    )
+def tabulate(layout: Layout, model: Model, inference: Inference | None = None) -> Guide:
+    """Thin base cells are marked only with `inference`, which validation has no need of."""
+    tables = _Tables(layout, model)
+    base = tables.base(inference)
+    surcharges = [tables.surcharge(effect) for effect in model.spec.effects if not model.spec.in_base(effect)]
+    printed = printed_rents([base, *surcharges], SURCHARGE_UNITS[model.spec.form], layout.flats)
+    return layout.guide(model.spec.form, base, surcharges, regression_span(layout, model.spec.form, printed))
 
 
-def answers_to(name: str, study: Study, sample: Sample) -> Floats:
-    return sample.area if name == study.survey.area else sample.flats[name]
+class _Tables:
+    """A cell is a contrast of the coefficients: the mean of its flats' rows of the design matrix."""
+
+    def __init__(self, layout: Layout, model: Model) -> None:
+        self._layout, self._flats, self._model = layout, layout.flats, model
+        self._mean_rent = float(np.average(self._flats.rent, weights=self._flats.weights))
+
+    def base(self, inference: Inference | None) -> Table:
+        model, width = self._model, len(self._model.coefficients)
+        axes = [self._axis((name,), most) for name, most in zip(model.spec.base, (MAX_ROWS, MAX_COLUMNS), strict=False)]
+        contrasts = np.eye(width)[:1]
+        for axis in axes:
+            own = np.zeros((len(axis), width))
+            for term in self._terms((axis.feature,)):
+                own[:, term.rows] = self._class_means(term, axis)
+            contrasts = (contrasts[:, None] + own).reshape(-1, width)
+        thin = self._uncertain(contrasts, inference) if inference else None
+        return filled_table(axes, model.rent(contrasts @ model.coefficients, 0.0), "rent", thin)
+
+    def surcharge(self, effect: Effect) -> Table:
+        model, terms = self._model, self._terms(effect)
+        axes = [self._axis(effect, MAX_SURCHARGE_CLASSES), *(self._axis((name,), 0) for name in effect[1:])]
+        amounts = np.zeros((len(axes[0]), len(axes[1]) if axes[1:] else 1))
+        for term in terms:
+            column = term.condition.position if term.condition else 0
+            amounts[:, column] = self._class_means(term, axes[0]) @ model.coefficients[term.rows]
+        thin = cell_counts(axes, self._flats) < self._layout.study.tables.thin_cases
+        if axes[1:]:
+            thin[:: len(axes[1])] = False  # for the reference level an interaction estimates nothing
+        values = {"additive": amounts, "percent": 100 * amounts, "factors": np.exp(amounts)}[model.spec.form]
+        return filled_table(axes, values, SURCHARGE_UNITS[model.spec.form], thin)
+
+    def _terms(self, effect: Effect) -> list[Term]:
+        return [term for term in self._model.terms if term.effect == effect]
+
+    def _axis(self, effect: Effect, most: int) -> Axis:
+        name, flats = effect[0], self._flats
+        if axis := self._layout.given_axis(name):
+            return axis
+        curves = (partial(self._in_euros, term) for term in self._terms(effect))
+        return choose_classes(name, flats[name], flats.weights, curves, most, self._layout.whole(name))
+
+    def _in_euros(self, term: Term, values: Floats) -> Floats:
+        return self._model.effect(term, values) * (1 if self._model.unit(term) == "euro" else self._mean_rent)
+
+    def _class_means(self, term: Term, axis: Axis) -> Floats:
+        """A row per class or answer. Taking the mean over its flats makes the table right on average."""
+        if not isinstance(axis, Classes):
+            return term.encode(np.arange(len(axis), dtype=np.float64)).T
+        values, weights = self._distinct(term)
+        # The class's middle counts only where it has no flats.
+        edges = np.array([*axis.starts, axis.end], dtype=np.float64)
+        values, weights = np.append(values, (edges[:-1] + edges[1:]) / 2), np.append(weights, [1e-12] * len(axis))
+        return _means(term.encode(values), weights, positions(axis, values))
+
+    def _distinct(self, term: Term) -> tuple[Floats, Floats]:
+        """The distinct answers, and the weight of the flats that give each and meet the term's condition."""
+        values, which = np.unique(self._flats.answers[term.source], return_inverse=True)
+        weights = np.bincount(which, self._flats.weights * term.applies(self._flats.answers))
+        return values, weights.astype(np.float64)
+
+    def _uncertain(self, cells: Floats, inference: Inference) -> Mask:
+        """Judged for a flat with average other features, so that the choice of reference levels plays no part."""
+        model, flats = self._model, self._flats
+        levels, shares = cells.copy(), np.zeros(cells.shape[1])
+        for term in (term for term in model.terms if not model.spec.in_base(term.effect)):
+            values, weights = self._distinct(term)
+            (shares if model.unit(term) == "share" else levels)[..., term.rows] = (
+                term.encode(values) @ weights / flats.weights.sum()
+            )
+        level, share = (levels @ model.coefficients)[:, None], shares @ model.coefficients
+        slopes = np.exp(level) * levels if model.spec.form == "factors" else (1 + share) * levels + level * shares
+        return inference.standard_errors(slopes) > self._layout.study.tables.thin_error * self._mean_rent
 
 
-def positions_on(axis: Axis, study: Study, sample: Sample) -> Indices:
-    answers = answers_to(axis.feature, study, sample)
-    return class_of(axis, answers) if isinstance(axis, Classes) else answers.astype(np.intp)
-
-
-def printed_rents(tables: tuple[Table, ...], study: Study, sample: Sample) -> Floats:
-    rents = np.zeros(len(sample.flats))
-    for table in tables:
-        cells = np.array(table.values, dtype=np.float64).reshape([len(axis) for axis in table.axes])
-        rents += cells[tuple(positions_on(axis, study, sample) for axis in table.axes)]
-    return np.round(rents, 2)
-
-
-def span(deviations: Floats, weights: Floats, trim: str) -> Span:
-    """The smallest and largest deviation left once that share of the weight is cut off at each end."""
-    order = np.argsort(deviations)
-    ends = []
-    for inward in (order, order[::-1]):
-        cut = np.cumsum(weights[inward]) <= float(Fraction(trim)) * weights.sum() * (1 + 1e-12)
-        ends.append(round(float(deviations[inward[cut.sum()]]), 9))
-    return Span(lower=cents(min(ends[0], 0)), upper=cents(max(ends[1], 0)), trim=trim)
-
-
-def _effect(model: Model, name: str, answers: Floats) -> Floats:
-    """The area is always asked for, but has no effect unless it is a feature."""
-    terms = [term for term in model.terms if term.feature.name == name]
-    return model.effect(terms[0], answers) if terms else np.zeros(len(answers))
-
-
-def _table(axes: list[Axis], cells: Floats) -> Table:
-    rows = cells.reshape(-1, len(axes[-1])).tolist()
-    return Table(axes=tuple(axes), values=tuple(tuple(map(cents, row)) for row in rows))
-
-
-def _questions(study: Study, sample: Sample) -> dict[str, Question]:
-    area = study.survey.area
-    questions = {area: Question(kind="number", label=study.label(area), unit="m²")}
-    for name, feature in study.features.items():
-        dated = feature.is_number and not feature.unit and is_year(sample.flats[name])
-        questions[name] = Question.model_validate(
-            {
-                "kind": "year" if dated else "number" if feature.is_number else feature.kind,
-                "label": study.label(name),
-                "unit": "m²" if name == area else feature.unit,
-                "definition": feature.definition,
-                "levels": feature.levels,
-            }
-        )
-    return questions
-
-
-def _column_feature(study: Study, questions: dict[str, Question]) -> list[str]:
-    """The study's choice, else the first year, else none."""
-    years = [name for name, question in questions.items() if question.kind == "year"]
-    return [study.tables.columns] if study.tables.columns else years[:1]
+def _means(rows: Floats, weights: Floats, group: Indices) -> Floats:
+    means: Floats = (np.array([np.bincount(group, row * weights) for row in rows]) / np.bincount(group, weights)).T
+    return means

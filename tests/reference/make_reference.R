@@ -1,5 +1,5 @@
 # Invents a survey and records what R's packages make of it. Run it in this folder: Rscript make_reference.R
-suppressPackageStartupMessages({ library(mgcv); library(survey); library(jsonlite) })
+suppressPackageStartupMessages({ library(mgcv); library(survey); library(sandwich); library(jsonlite) })
 set.seed(20260501)
 n <- 600
 flats <- data.frame(
@@ -44,7 +44,37 @@ margins <- list(
 )
 raked <- rake(design, list(~location, ~bath), margins, control = list(maxit = 500, epsilon = 1e-12))
 
+# The other forms, in mgcv's terms.
+weighted_gam <- function(formula, data, precision = 1, ...) {
+  data$total <- data$w * precision
+  environment(formula) <- environment()
+  gam(formula, data = data, weights = total, gamma = mean(data$w^2), method = "REML", ...)
+}
+by_size <- ~ s(area, bs = "cr", k = 10) + s(year, bs = "cr", k = 10)
+first <- weighted_gam(update(by_size, rent ~ .), flats)
+second <- lm(rent / fitted(first) ~ location + bath + balcony, data = flats, weights = w)
+even <- weighted_gam(curves, flats)
+scatter <- weighted_gam(update(by_size, squares ~ .), transform(flats, squares = (rent - fitted(even))^2 / (1 - even$hat)),
+                        family = Gamma("log"))
+flats$zone <- ordered(flats$location)
+pairs <- update(curves, ~ . + s(area, by = zone, bs = "cr", k = 10) + bath:location)
+
+straight <- rent ~ area + location + bath + balcony
+errors <- function(design) unname(SE(svyglm(straight, design)))
+ordinary <- lm(straight, data = flats)
+selected <- function(k) attr(terms(step(lm(rent ~ area + year + storey + location + bath + balcony + I(landlord %% 2) +
+                                             I(landlord %% 3 == 0), data = flats), k = k, trace = 0)), "term.labels")
+
 reference <- list(
+  percent = list(fitted = unname((fitted(first) * fitted(second))[probes]), shares = unname(coef(second)[-1] / coef(second)[1])),
+  factors = unname(fitted(weighted_gam(curves, flats, family = quasipoisson))[probes]),
+  variance = unname(fitted(weighted_gam(curves, flats, 1 / fitted(scatter)))[probes]),
+  interactions = unname(fitted(weighted_gam(pairs, flats))[probes]),
+  concurvity = unname(concurvity(plain)["worst", -1]),
+  svyglm = list(flats = errors(design), clusters = errors(svydesign(~landlord, weights = ~weight, data = flats))),
+  hc3 = unname(sqrt(diag(vcovHC(ordinary, "HC3")))),
+  cr2 = unname(sqrt(diag(vcovCL(ordinary, flats$landlord, "HC2")))),
+  aic = selected(2), bic = selected(log(n)),
   made_with = paste(R.version.string, "mgcv", packageVersion("mgcv"), "survey", packageVersion("survey")),
   plain = describe(plain),
   weighted = describe(gam(curves, data = flats, weights = w, gamma = mean(flats$w^2), method = "REML")),

@@ -1,0 +1,16 @@
+"""The arithmetic of each form of guide. It works on decimals for one flat, and on arrays for a whole sample."""
+
+from typing import Any, Literal
+
+Form = Literal["additive", "percent", "factors", "table"]
+Unit = Literal["euro", "percent", "factor", "rent"]
+
+SURCHARGE_UNITS: dict[Form, Unit] = {"additive": "euro", "percent": "percent", "factors": "factor", "table": "euro"}
+DECIMALS: dict[Unit, int] = {"euro": 2, "percent": 1, "factor": 3, "rent": 2}
+
+
+def applied(unit: Unit, value: Any, rent: Any, base: Any) -> Any:
+    """The rent after one more table value. A percentage is one of `base`, and a "rent" stands for itself."""
+    if unit == "percent":
+        return rent + base * value / 100
+    return rent + value if unit == "euro" else rent * value if unit == "factor" else value

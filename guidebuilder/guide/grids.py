@@ -1,0 +1,42 @@
+"""A guide's tables laid out in rows and columns, for the brochure and the terminal alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from guidebuilder.guide.format import Guide
+from guidebuilder.guide.labels import position_label
+from guidebuilder.guide.questions import Question
+from guidebuilder.guide.tables import Axis, Cell, Table
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`title` names the group of flats that the grid is for, if the table has further axes."""
+
+    table: Table
+    title: str
+    down: Question
+    across: Question | None
+    columns: list[str]
+    rows: list[tuple[str, list[Cell]]]
+
+
+def grids(guide: Guide, table: Table, most_columns: int = 10) -> Iterator[Grid]:
+    """The base table has the area down its side, and any other table its first axis."""
+    split = [axis.feature for axis in table.axes].index(guide.area) if table is guide.base else 0
+    leading, down, across = table.axes[:split], table.axes[split], table.axes[split + 1 :]
+
+    def labels(axis: Axis) -> list[str]:
+        return [position_label(guide.questions[axis.feature], axis, at, with_unit=False) for at in range(len(axis))]
+
+    columns = list(zip(labels(across[0]), product(range(len(across[0]))), strict=True)) if across else [("", ())]
+    for group in product(*(range(len(axis)) for axis in leading)):
+        names = (f"{guide.questions[a.feature].label}: {labels(a)[at]}" for a, at in zip(leading, group, strict=True))
+        title = "; ".join(names)
+        for start in range(0, len(columns), most_columns):
+            shown = columns[start : start + most_columns]
+            rows = [(label, [(*group, row, *at) for _, at in shown]) for row, label in enumerate(labels(down))]
+            if any(table.at(cell) is not None for _, cells in rows for cell in cells):
+                heads = guide.questions[down.feature], guide.questions[across[0].feature] if across else None
+                yield Grid(table, title, *heads, [label for label, _ in shown], rows)

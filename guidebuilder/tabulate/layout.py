@@ -1,0 +1,102 @@
+"""The questions and axes that a study's features get, and tables filled from arrays."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from guidebuilder.arrays import Floats, Indices, Mask
+from guidebuilder.guide import Axis, Choices, Guide, Question, Span, Table
+from guidebuilder.guide.forms import DECIMALS, Form, Unit
+from guidebuilder.guide.tables import rounded
+from guidebuilder.model.flats import Flats
+from guidebuilder.sample.plan import holds_years
+from guidebuilder.study import Study
+from guidebuilder.tabulate.classes import equal_classes, positions, stated_class_problems, stated_classes
+
+
+class Layout:
+    def __init__(self, study: Study, flats: Flats) -> None:
+        self.study, self.flats = study, flats
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        study = self.study
+        questions = {study.survey.area: Question(kind="number", label=study.label(study.survey.area), unit="m²")}
+        for name, feature in study.features.items():
+            dated = holds_years(study, self.flats, name)
+            questions[name] = Question.model_validate(
+                {
+                    "kind": "year" if dated else "number" if feature.is_number else feature.kind,
+                    "label": study.label(name),
+                    "unit": "m²" if name == study.survey.area else feature.unit,
+                    "definition": feature.definition,
+                    "levels": feature.levels,
+                }
+            )
+        return questions
+
+    def whole(self, name: str) -> bool:
+        """Whether class edges must be whole numbers."""
+        return name == self.study.survey.area or self.questions[name].kind == "year"
+
+    def problems(self) -> Iterator[str]:
+        for name, feature in self.study.features.items():
+            if feature.classes:
+                yield from stated_class_problems(name, feature.classes, self.flats[name], self.whole(name))
+
+    def given_axis(self, name: str) -> Axis | None:
+        """A flag's or category's answers, or the study's own classes."""
+        if choices := self.questions[name].choices:
+            return Choices(feature=name, answers=choices)
+        edges = self.study.features[name].classes if name in self.study.features else ()
+        return stated_classes(name, edges) if edges else None
+
+    def groups(self, name: str, count: int) -> Axis:
+        """A flag's or category's answers, or `count` classes of about equal size."""
+        if choices := self.questions[name].choices:
+            return Choices(feature=name, answers=choices)
+        return equal_classes(name, self.flats[name], count, self.whole(name))
+
+    def guide(self, form: Form, base: Table, surcharges: Iterable[Table], span: Span) -> Guide:
+        study, surcharges = self.study, tuple(surcharges)
+        asked = {axis.feature for table in (base, *surcharges, span.lower) for axis in table.axes}
+        exclusive = (tuple(name for name in group if name in asked) for group in study.model.exclusive)
+        return Guide(
+            format=1,
+            municipality=study.guide.municipality,
+            reference_date=study.guide.reference_date,
+            language=study.guide.language,
+            synthetic=study.guide.synthetic,
+            form=form,
+            area=study.survey.area,
+            questions={name: question for name, question in self.questions.items() if name in asked},
+            unpriced={name: question.label for name, question in self.questions.items() if name not in asked},
+            exclusive=tuple(group for group in exclusive if len(group) > 1),
+            base=base,
+            surcharges=surcharges,
+            span=span,
+        )
+
+
+def cell_numbers(axes: Sequence[Axis], flats: Flats, answers: Floats | None = None) -> Indices:
+    """Each flat's cell, counted in the order of a table's values. `answers` stand in for the flats' own."""
+    answers = flats.answers if answers is None else answers
+    numbers = np.zeros(answers.shape[1], dtype=np.intp)
+    for axis in axes:
+        numbers = numbers * len(axis) + positions(axis, answers[flats.position(axis.feature)])
+    return numbers
+
+
+def cell_counts(axes: Sequence[Axis], flats: Flats) -> Indices:
+    return np.bincount(cell_numbers(axes, flats), minlength=int(np.prod([len(axis) for axis in axes])))
+
+
+def filled_table(axes: Sequence[Axis], values: Floats, unit: Unit, thin: Mask | None = None) -> Table:
+    shape = [len(axis) for axis in axes]
+    rows = values.reshape(-1, shape[-1] if shape else 1).tolist()
+    return Table(
+        axes=tuple(axes),
+        values=tuple(tuple(None if np.isnan(v) else rounded(round(v, 9), DECIMALS[unit]) for v in row) for row in rows),
+        thin=() if thin is None else tuple(map(tuple, np.argwhere(thin.reshape(shape)).tolist())),
+    )
