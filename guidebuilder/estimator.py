@@ -8,12 +8,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import ThreadpoolController
 
 from guidebuilder.arrays import Floats, Indices, Mask
 from guidebuilder.errors import GuidebuilderError, listing, quoted, refuse, suggestion
 from guidebuilder.model.fit import Spec, fit_model
 from guidebuilder.model.flats import Feature, Flats
 from guidebuilder.model.inference import Errors, Inference
+
+_THREADS = ThreadpoolController()
+_WORTH_THREADS = 100_000  # with fewer flats, waking a thread costs more than it saves
 
 
 class AdditiveRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -39,8 +43,9 @@ class AdditiveRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, clusters: Any = None) -> Self:
         """`clusters` gives each row's landlord or building, for errors that allow for likeness within them."""
-        frame = pd.DataFrame(X)
-        self._check_settings(frame)
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
+        columns = _columns(frame)
+        self._check_settings(columns)
         rent = _numbers(y, "y")
         weights = np.ones(len(frame)) if sample_weight is None else _numbers(sample_weight, "sample_weight")
         if rent.shape != (len(frame),) or weights.shape != rent.shape:
@@ -50,16 +55,18 @@ class AdditiveRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         counted = weights > 0
         cluster = None if clusters is None else _clusters(clusters, counted)
         if not counted.all():
-            frame, rent, weights = frame[counted], rent[counted], weights[counted]
+            columns, rent, weights = _columns(frame[counted]), rent[counted], weights[counted]
 
-        self.feature_names_in_ = np.asarray(frame.columns, dtype=object)
+        self.feature_names_in_ = np.array(list(columns), dtype=object)
         self.n_features_in_ = frame.shape[1]
-        self.levels_ = {name: pd.factorize(frame[name], sort=True)[1].tolist() for name in self.categories}
+        self.levels_ = {name: pd.factorize(columns[name], sort=True)[1].tolist() for name in self.categories}
         features = tuple(map(self._feature, self.feature_names_in_))
-        flats = Flats(features, self._answers(frame), rent, weights, cluster=cluster)
-        fit = fit_model(flats, Spec.of(flats, "legal"))
+        flats = Flats(features, self._answers(columns), rent, weights, cluster=cluster)
+        with _THREADS.limit(limits=1 if len(flats) < _WORTH_THREADS else None, user_api="blas"):
+            fit = fit_model(flats, Spec.of(flats, "legal"))
+            estimates = Inference(fit, self.errors).estimates()
         self.model_ = fit.model
-        self.coefficients_ = {name: vars(value) for name, value in Inference(fit, self.errors).estimates().items()}
+        self.coefficients_ = {name: vars(value) for name, value in estimates.items()}
         curves = (term for term in fit.model.terms if term.spline)
         self.edf_ = {term.feature.name: float(fit.edf[term.rows].sum()) for term in curves}
         self.loo_rmse_ = fit.loo_rmse
@@ -69,14 +76,12 @@ class AdditiveRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """The model's rent. Unlike a guide, it continues its curves in a straight line beyond the data."""
         check_is_fitted(self)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=self.feature_names_in_)
-        return self.model_.predict(self._answers(frame))
+        return self.model_.predict(self._answers(_columns(frame)))
 
-    def _check_settings(self, frame: pd.DataFrame) -> None:
-        problems = _absent([*self.splines, *self.categories], frame)
+    def _check_settings(self, columns: dict[str | int, Any]) -> None:
+        problems = _absent([*self.splines, *self.categories], columns)
         if both := set(self.splines) & set(self.categories):
             problems.append(f"{listing(both)} cannot be both a spline and a category.")
-        if not frame.columns.is_unique:
-            problems.append("The columns of X need distinct names.")
         if self.knots < 3:
             problems.append("knots must be at least 3.")
         if self.errors not in ("robust", "classical"):
@@ -88,19 +93,26 @@ class AdditiveRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             return Feature(str(name), "category", tuple(map(str, self.levels_[name])))
         return Feature(str(name), "spline" if name in self.splines else "linear", knots=self.knots)
 
-    def _answers(self, frame: pd.DataFrame) -> Floats:
-        refuse(_absent(list(self.feature_names_in_), frame))
-        answers = np.empty((self.n_features_in_, len(frame)))
-        for row, name in zip(answers, self.feature_names_in_, strict=True):
+    def _answers(self, columns: dict[str | int, Any]) -> Floats:
+        refuse(_absent(list(self.feature_names_in_), columns))
+        rows = []
+        for name in self.feature_names_in_:
             if name not in self.levels_:
-                row[:] = _numbers(frame[name], f"Column {quoted(name)}")
+                rows.append(_numbers(columns[name], f"Column {quoted(name)}"))
                 continue
-            which, distinct = pd.factorize(frame[name], use_na_sentinel=False)
+            which, distinct = pd.factorize(columns[name], use_na_sentinel=False)
             position = {level: index for index, level in enumerate(self.levels_[name])}
             if unknown := [level for level in distinct if level not in position]:
                 raise GuidebuilderError(f"Column {quoted(name)} has no level {listing(unknown, last='or')}.")
-            row[:] = np.array([position[level] for level in distinct])[which]
-        return answers
+            rows.append(np.array([position[level] for level in distinct], dtype=np.float64)[which])
+        return np.array(rows)
+
+
+def _columns(frame: pd.DataFrame) -> dict[str | int, Any]:
+    columns: dict[Any, Any] = {name: column.values for name, column in frame.items()}
+    if len(columns) < frame.shape[1]:
+        raise GuidebuilderError("The columns of X need distinct names.")
+    return columns
 
 
 def _clusters(keys: Any, counted: Mask) -> Indices:
@@ -109,11 +121,11 @@ def _clusters(keys: Any, counted: Mask) -> Indices:
     return pd.factorize(np.asarray(keys)[counted])[0]
 
 
-def _absent(names: Sequence[str | int], frame: pd.DataFrame) -> list[str]:
+def _absent(names: Sequence[str | int], columns: dict[str | int, Any]) -> list[str]:
     return [
-        f"X has no column {quoted(name)}. {suggestion(str(name), map(str, frame.columns))}"
+        f"X has no column {quoted(name)}. {suggestion(str(name), map(str, columns))}"
         for name in names
-        if name not in frame.columns
+        if name not in columns
     ]
 
 

@@ -1,5 +1,6 @@
 """The command line. Only this part prints and sets exit codes."""
 
+import os
 import sys
 
 from guidebuilder.errors import GuidebuilderError, printable
@@ -9,6 +10,8 @@ UNUSABLE_INPUT = 2
 
 
 def main() -> None:
+    # Our matrices are narrow, so threads in the linear algebra cost more than they save. Challengers use processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from guidebuilder.cli.commands import app
 
     try:

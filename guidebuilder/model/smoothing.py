@@ -1,9 +1,10 @@
 """Smoothing parameters by restricted maximum likelihood (REML), from cross-products alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from math import log
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dsyev, dtrtri
 
 from guidebuilder.arrays import Floats
 from guidebuilder.errors import GuidebuilderError, listing
@@ -16,40 +17,39 @@ _FLAT = 1e-7
 _FLAT_ENOUGH = 1e-3  # accepted only where rounding error hides any further descent
 
 
-@dataclass(frozen=True)
 class Criterion:
     """Minus twice the restricted log-likelihood with the scale profiled out, in log λ.
 
     `members[j]` is 1 for each coefficient that smoothing parameter j penalises.
     """
 
-    gram: Floats
-    moments: Floats
-    total_squares: float
-    effective_size: float
-    members: Floats
+    def __init__(self, gram: Floats, moments: Floats, total_squares: float, effective_size: float, members: Floats) -> None:
+        self.gram, self.members, self.ranks = gram, members, members.sum(axis=1)
+        self._moments, self._total_squares = moments, total_squares
+        self._free = effective_size - (len(gram) - float(self.ranks.sum()))
+        self._identity = np.eye(len(gram))
 
     def __call__(self, log_lambdas: Floats) -> tuple[float, Floats, Floats]:
         """Value, gradient and Hessian."""
-        ranks = self.members.sum(axis=1)
-        free = self.effective_size - (len(self.gram) - ranks.sum())
         penalties = np.exp(log_lambdas)[:, None] * self.members
-        penalised = self.gram + np.diag(penalties.sum(axis=0))
-        inverse = np.linalg.inv(penalised)
-        coefficients = inverse @ self.moments
+        inverse, log_determinant = inverted(self.gram + self._identity * penalties.sum(axis=0))
+        coefficients = inverse @ self._moments
         # The floor keeps a perfect fit from taking the logarithm of rounding error.
-        deviance = max(self.total_squares - float(coefficients @ self.moments), 1e-12 * self.total_squares, 1e-300)
+        deviance = max(self._total_squares - float(coefficients @ self._moments), 1e-12 * self._total_squares, 1e-300)
         pulls = penalties * coefficients
         roughness = pulls @ coefficients / deviance
-        traces = penalties @ inverse.diagonal()
-        value = free * np.log(deviance) + np.linalg.slogdet(penalised)[1] - ranks @ log_lambdas
-        gradient = free * roughness + traces - ranks
-        hessian = (
-            np.diag(gradient + ranks)
-            - free * (2 * pulls @ inverse @ pulls.T / deviance + np.outer(roughness, roughness))
-            - penalties @ np.square(inverse) @ penalties.T
-        )
-        return float(value), gradient, hessian
+        gradient = self._free * roughness + penalties @ inverse.diagonal() - self.ranks
+        hessian = -self._free * (pulls @ inverse @ pulls.T * (2 / deviance) + roughness[:, None] * roughness)
+        hessian -= penalties @ (inverse * inverse) @ penalties.T
+        hessian.flat[:: len(gradient) + 1] += gradient + self.ranks
+        return self._free * log(deviance) + log_determinant - float(self.ranks @ log_lambdas), gradient, hessian
+
+
+def inverted(matrix: Floats) -> tuple[Floats, float]:
+    """The inverse and the log determinant of a positive definite matrix, from one factorisation."""
+    root, _ = dpotrf(matrix)
+    half, _ = dtrtri(root)
+    return half @ half.T, 2 * float(np.log(root.diagonal()).sum())
 
 
 def reml_penalty(
@@ -63,20 +63,19 @@ def reml_penalty(
     penalty = np.zeros(len(gram))
     if curves:
         penalty = np.exp(_optimum(Criterion(gram, moments, total_squares, effective_size, members), curves)) @ members
-    return penalty, np.asarray(np.linalg.inv(gram + np.diag(penalty)), dtype=np.float64)
+    return penalty, inverted(gram + np.diag(penalty))[0]
 
 
 def _optimum(criterion: Criterion, curves: Sequence[Term]) -> Floats:
     """Newton's method with step halving."""
-    start: Floats = criterion.members @ np.log(criterion.gram.diagonal()) / criterion.members.sum(axis=1)
+    start: Floats = criterion.members @ np.log(criterion.gram.diagonal()) / criterion.ranks
     position = start
     value, gradient, hessian = criterion(position)
     for _ in range(MAX_STEPS):
         moving = (np.abs(gradient) > _FLAT) & ((start - position) * np.sign(gradient) < _REACH)
         if not moving.any():
             break
-        step = np.zeros(len(curves))
-        step[moving] = _descent(gradient[moving], hessian[np.ix_(moving, moving)])
+        step = _descent(gradient * moving, hessian * moving * moving[:, None])
         for _ in range(20):
             trial = criterion(position + step)
             if trial[0] <= value + 1e-13 * abs(value):
@@ -98,6 +97,6 @@ def _optimum(criterion: Criterion, curves: Sequence[Term]) -> Floats:
 
 def _descent(gradient: Floats, hessian: Floats) -> Floats:
     """Newton's step, turned downhill wherever the criterion curves the wrong way."""
-    curvatures, axes = np.linalg.eigh(hessian)
+    curvatures, axes, _ = dsyev(hessian)
     step: Floats = -axes @ (gradient @ axes / np.maximum(np.abs(curvatures), 1e-9))
     return step * min(1.0, _MAX_STRIDE / float(np.abs(step).max()))

@@ -25,16 +25,18 @@ class SplineBasis:
         size = min(size, len(distinct))
         knots = np.interp(np.linspace(0, len(distinct) - 1, size), np.arange(len(distinct)), distinct)
         length = knots[-1] - knots[0]
-        gaps = np.diff(knots) / length
-        slope_changes = np.diff(np.diff(np.eye(size), axis=0) / gaps[:, None], axis=0)
-        hats = (np.eye(size)[:-1, 1:-1], np.eye(size)[1:, 1:-1])
-        # The second derivative is a sum of hat functions on the inner knots; this is their Gram matrix.
-        gram = sum((a.T * gaps) @ b / (3 if a is b else 6) for a in hats for b in hats)
-        inner_bends = np.linalg.inv(np.linalg.cholesky(gram)).T
-        curves = np.linalg.lstsq(slope_changes, gram @ inner_bends, rcond=None)[0]
-        heights = np.vstack([(knots - knots[0]) / length, curves.T])
-        bends = np.zeros_like(heights)
-        bends[1:, 1:-1] = inner_bends.T / length**2
+        places = (knots - knots[0]) / length
+        gaps = places[1:] - places[:-1]
+        # The second derivative is a sum of hat functions on the inner knots; `gram` holds their inner products.
+        gram = np.eye(size - 2) * (gaps[:-1] + gaps[1:]) / 3 + np.eye(size - 2, k=-1) * gaps[1:] / 6
+        root = np.linalg.cholesky(gram)
+        heights, bends = np.zeros((2, size - 1, size))
+        bends[1:, 1:-1] = np.linalg.inv(root) / length**2
+        # Integrating twice gives the heights. Taking the straight line out of them keeps the fit well conditioned.
+        heights[1:, 2:] = (root.T.cumsum(axis=1) * gaps[1:]).cumsum(axis=1)
+        line = places - places.sum() / size
+        heights -= (heights @ line / (line @ line))[:, None] * line
+        heights[0] = places
         return cls(knots, heights, bends)
 
     def shifted(self, amounts: Floats) -> Self:
