@@ -23,7 +23,7 @@ def test_the_demo_builds_signs_and_verifies(run, tmp_path):
     assert (result.status, "SYNTHETIC" in result.out, "\nVerified." in result.out) == (0, True, True)
     results = json.loads((tmp_path / "public" / "results.json").read_text(encoding="utf-8"))
     assert results["synthetic"]
-    assert len(results["benchmark"]["models"]) >= 9
+    assert len(results["benchmark"]["models"]) == 17
 
 
 def test_an_unsigned_build_says_so_does_not_verify_and_repeats_exactly(run, signed, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -34,9 +35,7 @@ def test_each_rejection_is_recorded_with_its_reason(tmp_path, criterion):
     features = NOISE | {"rare": {"kind": "flag"}, "scarce": {"kind": "flag"}, "balcony": {"kind": "flag", "sign": "-"}}
     settings = {"criterion": criterion, "forced": "noise0", "resamples": 20}
     model = {"interactions": [["noise1", "bath"]], "significance": 0.002}
-    stages = stages_of(
-        tmp_path, flats, features=features, selection=settings, model=model
-    )
+    stages = stages_of(tmp_path, flats, features=features, selection=settings, model=model)
     record = stages.part("selection")
     steps = {step.effect: (step.reason, step.figure) for step in record.steps}
     assert (steps["rare"], steps["scarce"], steps["balcony"]) == (("cases", None), ("cases", 25), ("sign", None))
@@ -111,9 +110,7 @@ def test_the_largest_jump_and_the_lowest_rent_equal_a_search(tmp_path):
     stages = stages_of(tmp_path, town())
     summary, guide = stages.part("tables"), stages.guide
     rows = guide.base.values
-    steps = [
-        abs(a - b) for above, below in zip(rows, rows[1:], strict=False) for a, b in zip(above, below, strict=True)
-    ]
+    steps = [abs(a - b) for above, below in pairwise(rows) for a, b in zip(above, below, strict=True)]
     assert summary.jumps[0].size == float(max(steps))
     areas, years = (axis.starts for axis in guide.base.axes)
     lowest = min(guide.assess(area=a, year=y, location=1, bath=0, balcony=0).lower for a in areas for y in years)
@@ -166,3 +163,31 @@ def test_forms_side_by_side_favour_the_true_one(tmp_path, run):
     forms = json.loads(run("fit", study, "--forms", "--json").out)["forms"]
     assert max(forms["percent"]["rmse"], forms["factors"]["rmse"]) < forms["additive"]["rmse"] < forms["table"]["rmse"]
     assert "held-out" in run("fit", study, "--forms").out
+
+
+def test_a_flag_that_one_landlord_alone_has_stops_no_fold(tmp_path):
+    flats = reference_flats().assign(sauna=lambda f: f.landlord == 1)
+    settings = {"survey": {"landlord": "landlord"}, "features": {"sauna": {"kind": "flag"}}}
+    results = stages_of(
+        tmp_path, flats, **settings, selection={"criterion": "aic", "forced": "sauna", "resamples": 5}
+    ).results()
+    assert (results.benchmark.failed, results.model.coefficients["sauna"].p_value > 0.05) == ({}, True)
+    assert results.sensitivity.variants["without_landlord_1"].mean_rent is None
+
+
+def test_a_level_that_covers_part_of_the_range_gets_a_curve(tmp_path):
+    flats = town(2000, noise=0.3).assign(new=lambda f: (f.year > 2000) & (f.index % 2 == 0))
+    flats["rent"] += flats.new * (flats.year - 2000) / 10
+    stages = stages_of(tmp_path, flats, features={"new": {"kind": "flag"}}, model={"interactions": [["year", "new"]]})
+    flat = {"area": 60, "location": 1, "bath": 0, "balcony": 0, "year": 2015}
+    with_it, without = (stages.guide.assess(flat, new=new).rent_per_m2 for new in (1, 0))
+    assert float(with_it - without) == pytest.approx(1.5, abs=0.25)
+
+
+def test_no_variant_gives_away_a_single_rent(tmp_path):
+    flats = town(noise=0.3)
+    flats.loc[0, "rent"] += 6
+    assert stages_of(tmp_path, flats).sample.flagged.sum() < 5
+    variant = stages_of(tmp_path).part("sensitivity").variants["without_flagged"]
+    assert (variant.flats_changed, variant.worst_cell) == (None, round(variant.worst_cell, 2))
+    assert stages_of(tmp_path, model={"form": "table"}).part("sensitivity").variants["without_flagged"].worst_cell == 0

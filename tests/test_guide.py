@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from support import FEATURES, assess_each, SHARED, needs_shared, refusal, stages_of, town
+from support import FEATURES, SHARED, assess_each, needs_shared, refusal, stages_of, town
 
 from guidebuilder import Guide, GuidebuilderError
 from guidebuilder.pipeline.stages import Stages
@@ -106,7 +106,8 @@ def test_span_cuts_a_sixth_of_the_weight_at_each_end():
     deviations = np.array([-5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6.0])
     assert trimmed_ends(deviations, np.ones(12), "1/6") == (-3, 4)
     assert trimmed_ends(deviations, np.ones(12), "1/8") == (-4, 5)
-    assert trimmed_ends(deviations, np.array([7.0] + [1] * 11), "1/6") == (-5, 3)
+    assert trimmed_ends(deviations, np.array([7.0] + [1] * 11), "1/6") == (-4, 3)
+    assert trimmed_ends(deviations[:5], np.ones(5), "1/6") == (-4, -2)
 
 
 @pytest.mark.parametrize("seed", range(5))

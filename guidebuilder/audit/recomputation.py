@@ -26,9 +26,9 @@ _CHECKS = {
 NAMES = tuple(_CHECKS)
 
 
-def check_recomputation(members: Mapping[str, bytes], progress: Progress) -> Iterator[Check]:
+def check_recomputation(members: Mapping[str, bytes], progress: Progress, jobs: int | None) -> Iterator[Check]:
     try:
-        stages = Stages.from_frozen(members)
+        stages = Stages.from_frozen(members, jobs)
         rows = stages.row_files()
         published = Results.from_data(load_json(members.get(archive.RESULTS, b""), archive.RESULTS), archive.RESULTS)
     except GuidebuilderError as error:

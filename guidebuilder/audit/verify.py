@@ -16,7 +16,9 @@ _MAX_PDF_BYTES = 200_000_000
 Paths = str | Path | Iterable[str | Path]
 
 
-def verify(archive: str | Path, trust: Paths = (), pdf: Paths = (), *, progress: Progress = silent) -> Verdict:
+def verify(
+    archive: str | Path, trust: Paths = (), pdf: Paths = (), *, jobs: int | None = None, progress: Progress = silent
+) -> Verdict:
     """`trust` names certificates that the auditor vouches for, and `pdf` copies to check beside the archived ones."""
     trusted = [certificate for path in _paths(trust) for certificate in load_certificates(path)]
     copies = {f"{path} (your copy)": read_file(path, _MAX_PDF_BYTES) for path in _paths(pdf)}
@@ -30,7 +32,7 @@ def verify(archive: str | Path, trust: Paths = (), pdf: Paths = (), *, progress:
         Check.of("files", manifest_findings(members), "every member has the digest that the manifest lists"),
         *check_signatures(pdfs, trusted),
         check_binding(pdfs, members),
-        *check_recomputation(members, progress),
+        *check_recomputation(members, progress, jobs),
     ]
     return Verdict.of(checks, synthetic=b'"synthetic": true' in members.get(RESULTS, b""))
 

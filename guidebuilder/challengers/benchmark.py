@@ -1,81 +1,102 @@
-"""Runs every model on the same folds and turns their errors into risks."""
+"""Runs every model on the same flats and folds, and gathers the results."""
 
-import operator
-import warnings
-from collections.abc import Sequence
-from functools import reduce
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
-from guidebuilder.challengers.attacks import Attack, Losses, losses
-from guidebuilder.challengers.models import CHALLENGERS
-from guidebuilder.challengers.scores import Benchmark, Risks, Score
-from guidebuilder.errors import GuidebuilderError, quoted, refuse, suggestion
-from guidebuilder.model.flats import Flats
+from guidebuilder.arrays import Floats, Indices
+from guidebuilder.challengers.explanation import explain
+from guidebuilder.challengers.levers import find_levers
+from guidebuilder.challengers.scores import Benchmark, Lever
+from guidebuilder.challengers.scoring import correlations, scores
+from guidebuilder.challengers.table import chosen_models
+from guidebuilder.challengers.threats import Threats, plausible_error
+from guidebuilder.challengers.trials import Failure, HeldOut, Whole, guarded, on_all_flats, on_held_out
+from guidebuilder.errors import GuidebuilderError
 from guidebuilder.progress import Progress, silent
-from guidebuilder.study import Study
 from guidebuilder.tabulate.estimation import Estimation
+from guidebuilder.tabulate.groups import groups
+
+_QUICK = {"spline", "guide", "linear", "ridge"}  # they finish sooner than a worker starts
+_SHALLOW = ("gradient_boosting", "xgboost")
 
 
-def chosen_models(names: Sequence[str] | None) -> list[str]:
-    """The models in the table's order. The spline is what they are measured against, so it always runs."""
-    unknown = [name for name in names or () if name not in CHALLENGERS]
-    refuse([f"There is no model {quoted(name)}. {suggestion(name, CHALLENGERS)}" for name in unknown])
-    return [name for name in CHALLENGERS if names is None or name == "spline" or name in names]
+def run_benchmark(whole: Estimation, limits: Floats, progress: Progress = silent, jobs: int | None = None) -> Benchmark:
+    """`limits` has each flat's lowest and highest rent that would not be flagged. `jobs` changes no result."""
+    study, flats, settings = whole.study, whole.flats, whole.study.benchmark
+    names, threats, watched = chosen_models(study), Threats.of(study, flats), list(groups(whole))
+    bare = Estimation(study, flats, whole.form)  # without its cached results, as it is sent to each worker
+    quick = set(names) <= _QUICK and settings.protocol != "loo"
+    workers = min(jobs or (1 if quick else os.cpu_count() or 1), 64)
 
+    def run(title: str, tasks: Sequence[Any]) -> Iterator[Any]:
+        # No memory maps: they would put flats on disk.
+        parallel = Parallel(workers if tasks[1:] else 1, return_as="generator", max_nbytes=None)
+        for done, result in enumerate(parallel(tasks), 1):
+            progress(title, done, len(tasks))
+            yield result
 
-def run_benchmark(study: Study, flats: Flats, progress: Progress = silent) -> Benchmark:
-    settings = study.benchmark
-    names = chosen_models(settings.models)
-    folds = list(flats.folds(min(settings.folds, len(flats)), settings.seed))
-    attacks = Attack.on_each_feature(flats, study.model.exclusive)
-    tasks = [
-        (name, Estimation(study, training, study.model.form), test, attacks, settings.seed)
-        for name in names
-        for training, test in folds
-    ]
-    # The regressions finish sooner than a worker starts. No memory maps: they would put flats on disk.
-    workers = 1 if set(names) <= {"spline", "linear"} else -1
-    parallel = Parallel(n_jobs=workers, return_as="generator", max_nbytes=None, batch_size=1)
-    finished: dict[str, list[Losses]] = {name: [] for name in names}
-    for done, (name, result) in enumerate(parallel(delayed(_run_fold)(*task) for task in tasks), 1):
-        finished[name].append(result)
-        progress("Challengers", done, len(tasks))
-    scores = {name: _score(name, reduce(operator.add, parts), flats) for name, parts in finished.items()}
-    return Benchmark(folds=len(folds), seed=settings.seed, models=scores)
+    # The slowest come first, so that no core is left waiting at the end.
+    tasks = [delayed(guarded)(on_all_flats, name, bare, threats, watched) for name in reversed(names)]
+    fitted = dict(zip(names, reversed(list(run("Challengers and forged rents", tasks))), strict=True))
+    failed = {name: result.message for name, result in fitted.items() if isinstance(result, Failure)}
+    wholes: dict[str, Whole] = {name: result for name, result in fitted.items() if name not in failed}
+    parts = {name: [result.left_out] if result.left_out else [] for name, result in wholes.items()}
+    plans = {name: (result.plan, result.ks) for name, result in wholes.items() if not result.left_out}
+    splits = _splits(whole)
+    for results in run(
+        "Held-out flats", [delayed(on_held_out)(bare, rows, threats, plans) for rows in splits if plans]
+    ):
+        for name, result in results.items():
+            if isinstance(result, HeldOut):
+                parts[name].append(result)
+            else:
+                failed.setdefault(name, result.message)
+    if "spline" in failed:
+        raise GuidebuilderError(f"The model cannot be fitted once flats are held out. {failed['spline']}")
+    models = scores(whole, threats, {name: (wholes[name], parts[name]) for name in wholes if name not in failed})
 
-
-def _run_fold(name: str, training: Estimation, test: Flats, attacks: list[Attack], seed: int) -> tuple[str, Losses]:
-    challenger = CHALLENGERS[name]
-    # One thread, so that sums are taken in one order however many cores there are.
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        try:
-            return name, losses(challenger.train(training, challenger.parameters, seed), test, attacks)
-        except GuidebuilderError as error:
-            raise GuidebuilderError(
-                f"Model {name} cannot be fitted once a fold is held out. {error} "
-                "More folds (benchmark.folds) hold out fewer flats."
-            ) from None
-
-
-def _score(name: str, total: Losses, flats: Flats) -> Score:
-    def risk(squares: float) -> float:
-        return float(np.sqrt(squares / flats.weights.sum()))
-
-    by_feature = {
-        feature.name: Risks(shared=risk(shared.max()), per_flat=risk(per_flat))
-        for feature, shared, per_flat in zip(
-            [f for f in flats.features if f.role == "legal"], total.shared, total.per_flat, strict=True
+    by_risk = sorted(models, key=lambda name: models[name].standard_risk)
+    forests = [(name, forest) for name in by_risk if (forest := wholes[name].forest)]
+    shallow = [entry for entry in forests if entry[0] in _SHALLOW] or forests
+    last = {"shap": (explain, bare, forests[0], shallow[0])} if forests else {}
+    extras = dict(
+        zip(
+            [*last, "levers"],
+            run("Explanations", [delayed(guarded)(*task) for task in (*last.values(), (_levers, bare, limits))]),
+            strict=True,
         )
-    }
-    standard = risk(total.standard)
-    worst = Risks(shared=max(risks.shared for risks in by_feature.values()), per_flat=risk(total.per_flat_worst))
-    return Score(
-        standard_risk=standard,
-        adversarial_risk=worst,
-        rho=Risks(shared=worst.shared / standard, per_flat=worst.per_flat / standard),
-        by_feature=by_feature,
-        parameters=CHALLENGERS[name].parameters,
     )
+    failed |= {name: extras.pop(name).message for name in list(extras) if isinstance(extras[name], Failure)}
+    errors = {name: plausible_error(study, flats, name) for name in models["spline"].by_feature}
+    return Benchmark(
+        protocol=settings.protocol,
+        folds=len(splits),
+        seed=settings.seed,
+        models=models,
+        failed=failed,
+        plausible={name: f"{100 * size:g}%" if relative else f"{size:g}" for name, (size, relative) in errors.items()},
+        levers=extras.get("levers", ()),
+        explanation=extras.get("shap"),
+        correlations=correlations(flats),
+    )
+
+
+def _splits(whole: Estimation) -> list[Indices]:
+    """The rows that are held out together."""
+    flats, settings = whole.flats, whole.study.benchmark
+    if settings.protocol == "loo":
+        return list(np.arange(len(flats))[:, None])
+    if settings.protocol == "holdout":
+        # The last fold, as the first has the largest cluster.
+        fold = flats.fold_numbers(10, settings.seed)
+        return [np.flatnonzero(fold == fold.max())]
+    fold = flats.fold_numbers(settings.folds, settings.seed)
+    return [np.flatnonzero(fold == number) for number in np.unique(fold)]
+
+
+def _levers(whole: Estimation, limits: Floats) -> tuple[Lever, ...]:
+    return tuple(found.lever for found in find_levers(whole, limits))

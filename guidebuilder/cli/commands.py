@@ -25,6 +25,7 @@ app = typer.Typer(
 StudyFile = Annotated[Path, Argument(metavar="STUDY", help="The study file, in TOML.")]
 SurveyFile = Annotated[Path | None, Option(metavar="FILE", help="Read this survey in place of the study's.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON and nothing else.")]
+Jobs = Annotated[int | None, Option(min=1, help="Processes to use; by default one per core.")]
 Replace = Annotated[bool, Option("--replace", help="Replace an earlier build in the folder.")]
 
 
@@ -94,20 +95,22 @@ def fit(
 def benchmark(
     study: StudyFile,
     models: Annotated[str | None, Option(metavar="A,B", help="Run these beside the spline model.")] = None,
-    protocol: Annotated[Literal["kfold"], Option(help="How flats are held out.")] = "kfold",
+    protocol: Annotated[Literal["kfold", "loo", "holdout"] | None, Option(help="How flats are held out.")] = None,
+    thorough: Annotated[bool, Option("--thorough", help="Tune by a nested grid search.")] = False,
     survey: SurveyFile = None,
+    jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure machine-learning challengers against the model."""
-    from guidebuilder.challengers.benchmark import run_benchmark
-    from guidebuilder.cli.stages import show_benchmark
+    from guidebuilder.cli.benchmark import show_benchmark
     from guidebuilder.cli.terminal import progress_bars
     from guidebuilder.pipeline.stages import Stages
 
-    stages = Stages.from_files(study, survey)
-    chosen = stages.study.changed("--models", benchmark={"models": models.split(",")} if models else {})
+    read = Stages.from_files(study, survey)
+    options = {"models": models and models.split(","), "protocol": protocol, "tuning": thorough and "thorough"}
+    stages = Stages(read.study.changed("options", benchmark={k: v for k, v in options.items() if v}), read.survey, jobs)
     with progress_bars() as progress:
-        result = run_benchmark(chosen, stages.sample.flats, progress)
+        result = stages.benchmark(progress)
     show_benchmark(stages, result, as_json)
 
 
@@ -118,6 +121,7 @@ def build(
     key: Annotated[Path | None, Option(metavar="FILE.p12", help="Sign the PDFs with this key.")] = None,
     survey: SurveyFile = None,
     replace: Replace = False,
+    jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the guide, its justification and the archive.
@@ -130,7 +134,7 @@ def build(
 
     signing_key = _unlocked(key) if key else None
     with progress_bars() as progress:
-        built = run(study, out, signing_key, survey=survey, replace=replace, progress=progress)
+        built = run(study, out, signing_key, survey=survey, replace=replace, jobs=jobs, progress=progress)
     if as_json:
         print_json(**outcomes.build_data(built))
     else:
@@ -153,6 +157,7 @@ def verify(
     archive: Annotated[Path, Argument(metavar="ARCHIVE", help="restricted/archive.zip of a build.")],
     trust: Annotated[list[Path] | None, Option(metavar="CERT.pem", help="A certificate that you trust.")] = None,
     pdf: Annotated[list[Path] | None, Option(metavar="FILE", help="Also check this copy of a PDF.")] = None,
+    jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
     """Check an archive's files and signatures, and recompute it."""
@@ -161,7 +166,7 @@ def verify(
     from guidebuilder.cli.terminal import print_json, progress_bars
 
     with progress_bars() as progress:
-        verdict = run(archive, trust or (), pdf or (), progress=progress)
+        verdict = run(archive, trust or (), pdf or (), jobs=jobs, progress=progress)
     if as_json:
         print_json(**dict(verdict))
     else:

@@ -1,4 +1,4 @@
-"""What `init`, `check`, `fit` and `benchmark` print."""
+"""What `init`, `check` and `fit` print."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from guidebuilder import law
-from guidebuilder.challengers.scores import Benchmark
 from guidebuilder.cli.tables import show_tables
 from guidebuilder.cli.terminal import print_json, print_table, say, say_if_synthetic
 from guidebuilder.errors import GuidebuilderError, listing
@@ -137,6 +136,8 @@ def show_fit(stages: Stages, compare: bool, as_json: bool) -> None:
     wholes += [(n, "", f"{p:.4f}") for n, p in model.p_values.items() if n not in model.coefficients | model.smooths]
     if wholes:
         print_table("Curves and categories as a whole", ("", "edf", "p"), wholes)
+    if any(":" in name for name in model.p_values):
+        say("Where a feature has an interaction, its own figures are those of the other feature's reference level.\n")
     show_tables(guide)
     say(f"Tables minus regression: mean {tables.mean_difference:+.3f}, RMS {tables.rms_difference:.3f} €/m².")
     if compare:
@@ -156,22 +157,3 @@ def show_fit(stages: Stages, compare: bool, as_json: bool) -> None:
             "\nEach form's printed guide on held-out flats", ("", "Error", "Bias", "Within span", "Refused"), rows
         )
     _show_notices(stages)
-
-
-def show_benchmark(stages: Stages, result: Benchmark, as_json: bool) -> None:
-    if as_json:
-        print_json(synthetic=stages.study.guide.synthetic, sample=stages.sample_summary, benchmark=result)
-        return
-    say_if_synthetic(stages.study.guide.synthetic)
-    rows = (
-        (
-            name,
-            f"{score.standard_risk:.3f}",
-            *(f"{value:.2f}" for value in (score.adversarial_risk.shared, score.rho.shared)),
-            *(f"{value:.2f}" for value in (score.adversarial_risk.per_flat, score.rho.per_flat)),
-        )
-        for name, score in result.models.items()
-    )
-    title = f"Risks in €/m² on {result.folds} folds, with right answers and with one wrong answer per flat"
-    print_table(title, ("", "Standard", "Shared", "ρ", "Per flat", "ρ"), rows)
-    say("Numbers are corrupted on a grid, so the adversarial risks are lower bounds.")

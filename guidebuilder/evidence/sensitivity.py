@@ -7,9 +7,9 @@ from typing import get_args
 
 import numpy as np
 
+from guidebuilder import law
 from guidebuilder.arrays import Floats, Mask
-from guidebuilder.evidence.tables import typical_answers
-from guidebuilder.guide import Axis, Classes, Table
+from guidebuilder.guide import Classes
 from guidebuilder.guide.forms import Form
 from guidebuilder.guide.labels import cell_label
 from guidebuilder.model.fit import Spec, fit_model
@@ -17,11 +17,9 @@ from guidebuilder.model.flats import Flats
 from guidebuilder.records import Figure, Record
 from guidebuilder.sample.select import Sample
 from guidebuilder.sample.summary import public_count
-from guidebuilder.tabulate.cells import cell_axes, cell_guide
-from guidebuilder.tabulate.classes import positions
 from guidebuilder.tabulate.estimation import Estimation
-from guidebuilder.tabulate.layout import Layout
-from guidebuilder.tabulate.printed import printed_rents
+from guidebuilder.tabulate.layout import cell_counts
+from guidebuilder.tabulate.probes import cell_answers
 
 Predict = Callable[[Floats], Floats]
 
@@ -37,8 +35,11 @@ class Variant(Record):
 
 
 class Surcharge(Record):
+    """As the guide prints it."""
+
     label: str
     amount: Figure
+    thin: bool
 
 
 class Sensitivity(Record):
@@ -49,106 +50,91 @@ class Sensitivity(Record):
 
 
 class _Probes:
-    """Answers to price: the sample, each base cell, and each surcharge with and without it."""
+    """Answers to price: the sample, each base cell, and each cell of each surcharge table."""
 
     def __init__(self, estimation: Estimation) -> None:
-        self._flats, self._typical = estimation.flats, typical_answers(estimation)
+        self._flats, self._guide = estimation.flats, estimation.guide
         guide = estimation.guide
         self.cells = [cell_label(guide.questions, guide.base, cell) for cell in guide.base.cells()]
-        self.labels: list[str] = []
-        changed, references = [self._typical[:, None][:, :0]], [self._typical[:, None][:, :0]]
-        for table in guide.surcharges:
-            grid, cells = self._grid(table), list(table.cells())
-            # An interaction is measured as its first feature's surcharge within each group of its second.
-            shown = [number for number, cell in enumerate(cells) if all(cell)]
-            self.labels += [cell_label(guide.questions, table, cells[number]) for number in shown]
-            changed.append(grid[:, shown])
-            references.append(grid[:, [cells.index((0, *cells[number][1:])) for number in shown]])
-        self._answers = np.hstack([self._flats.answers, self._grid(guide.base), *changed, *references])
+        self.surcharges = [
+            Surcharge(
+                label=cell_label(guide.questions, table, cell),
+                amount=float(table.at(cell) or 0),
+                thin=cell in table.thin,
+            )
+            for table in guide.surcharges
+            for cell in table.cells()
+            if all(at or isinstance(axis, Classes) for axis, at in zip(table.axes, cell, strict=True))
+        ]
+        grids = [cell_answers(estimation, table) for table in guide.tables]
+        # A feature's own table is for flats to which no interaction applies.
+        paired = {
+            axis.feature for t in guide.surcharges if t.axes[1:] for axis in t.axes if not isinstance(axis, Classes)
+        }
+        for table, grid in zip(guide.surcharges, grids[1:], strict=True):
+            grid[[self._flats.position(name) for name in paired - {axis.feature for axis in table.axes}]] = 0
+        self._ends = np.cumsum([len(self._flats), *(grid.shape[1] for grid in grids[:-1])])
+        self._answers = np.hstack([self._flats.answers, *grids])
 
     def priced(self, predict: Predict) -> tuple[Floats, Floats, Floats]:
-        ends = np.cumsum([len(self._flats), len(self.cells), len(self.labels)])
-        flats, cells, changed, references = np.split(predict(self._answers), ends)
-        return flats, cells, changed - references
-
-    def _grid(self, table: Table) -> Floats:
-        values = np.meshgrid(*map(self._representatives, table.axes), indexing="ij")
-        answers = np.repeat(self._typical[:, None], values[0].size, axis=1)
-        for axis, own in zip(table.axes, values, strict=True):
-            answers[self._flats.position(axis.feature)] = own.ravel()
-        return answers
-
-    def _representatives(self, axis: Axis) -> Floats:
-        if not isinstance(axis, Classes):
-            return np.arange(len(axis), dtype=np.float64)
-        answers = self._flats[axis.feature]
-        member = positions(axis, answers)
-        return np.bincount(member, answers) / np.bincount(member)
+        flats, cells, *tables = np.split(predict(self._answers), self._ends)
+        amounts = [np.empty(0)]
+        for table, rents in zip(self._guide.surcharges, tables, strict=True):
+            grid, axis = rents.reshape(len(table.axes[0]), -1), table.axes[0]
+            # Classes are measured from their mean, and answers from the reference.
+            shares = cell_counts([axis], self._flats) / len(self._flats)
+            grid = grid - shares @ grid if isinstance(axis, Classes) else grid[1:] - grid[0]
+            amounts.append((grid[:, 1:] - grid[:, :1] if table.axes[1:] else grid).ravel())
+        return flats, cells, np.concatenate(amounts)
 
 
 def sensitivity(estimation: Estimation, sample: Sample, landlords: Sequence[Mask]) -> Sensitivity:
-    probes, weights = _Probes(estimation), estimation.flats.weights
-    own = probes.priced(_table(estimation, estimation.flats) if estimation.form == "table" else estimation.predict)
+    probes, flats, axes = _Probes(estimation), estimation.flats, estimation.guide.base.axes
+    own = probes.priced(estimation.refitted(flats))
     variants = {}
-    for name, changed, make in _variants(estimation, sample, landlords):
+    for name, other, make in _variants(estimation, sample, landlords):
+        changed = public_count(abs(len(other) - len(flats)))
         try:
-            flats, cells, surcharges = (theirs - ours for theirs, ours in zip(probes.priced(make()), own, strict=True))
-            known, worst = ~np.isnan(flats), int(np.nanargmax(np.abs(cells).round(9)))
+            rents, cells, surcharges = (theirs - ours for theirs, ours in zip(probes.priced(make()), own, strict=True))
+            if estimation.form == "table":
+                # A cell's change would give away the rents of the few flats that it gains or loses.
+                moved = np.abs(cell_counts(axes, other) - cell_counts(axes, flats))
+                cells = np.where((moved > 0) & (moved < law.MIN_PUBLIC_FLATS), np.nan, cells)
+            known, worst = ~np.isnan(rents), int(np.nanargmax(np.abs(cells).round(9)))
         except ValueError:  # it cannot be fitted, or has no printed cell in common with the guide
-            variants[name] = Variant(flats_changed=public_count(changed))
+            variants[name] = Variant(flats_changed=changed)
             continue
+        digits = 2 if changed is None else 6  # too coarse to work back to a few flats' rents
         variants[name] = Variant(
-            flats_changed=public_count(changed),
-            mean_rent=round(np.average(flats[known], weights=weights[known]), 6),
-            worst_cell=round(cells[worst], 6),
+            flats_changed=changed,
+            mean_rent=round(np.average(rents[known], weights=flats.weights[known]), digits),
+            worst_cell=round(cells[worst], digits),
             cell=probes.cells[worst],
-            surcharges=tuple(
-                None if np.isnan(change) or name == "table" else round(change, 6) for change in surcharges
-            ),
+            surcharges=tuple(None if name == "table" else round(change, digits) for change in surcharges),
         )
-    listed = (Surcharge(label=label, amount=amount) for label, amount in zip(probes.labels, own[2], strict=True))
-    return Sensitivity(surcharges=tuple(listed), variants=variants)
+    return Sensitivity(surcharges=tuple(probes.surcharges), variants=variants)
 
 
 def _variants(
     estimation: Estimation, sample: Sample, landlords: Sequence[Mask]
-) -> Iterator[tuple[str, int, Callable[[], Predict]]]:
-    """Each variant's name, how many flats it adds or takes away, and how to fit it."""
-    flats, spec, is_table = estimation.flats, estimation.selected[0], estimation.form == "table"
-
-    def on(other: Flats) -> Callable[[], Predict]:
-        return partial(_table, estimation, other) if is_table else partial(_regression, other, spec)
-
-    if removed := len(sample.with_outliers) - len(flats):
-        yield "with_outliers", removed, on(sample.with_outliers)
+) -> Iterator[tuple[str, Flats, Callable[[], Predict]]]:
+    """Each variant's name, its flats, and how to fit it."""
+    flats, is_table = estimation.flats, estimation.form == "table"
+    samples = {"with_outliers": sample.with_outliers} if len(sample.with_outliers) > len(flats) else {}
     dropped = {"without_flagged": sample.flagged[sample.rows]}
     dropped |= {f"without_landlord_{rank}": own for rank, own in enumerate(landlords, 1)}
-    for name, rows in dropped.items():
-        if rows.any():
-            yield name, int(rows.sum()), on(flats.split(rows)[0])
+    samples |= {name: flats.split(rows)[0] for name, rows in dropped.items() if rows.any()}
     if np.ptp(flats.weights) > 1e-9:
-        yield "without_weights", 0, on(replace(flats, weights=np.ones(len(flats))))
+        samples["without_weights"] = replace(flats, weights=np.ones(len(flats)))
     if not is_table and any(term.spline for term in estimation.fit.model.terms):
-        yield (
-            "twice_the_knots",
-            0,
-            on(replace(flats, features=tuple(replace(f, knots=2 * f.knots) for f in flats.features))),
+        samples["twice_the_knots"] = replace(
+            flats, features=tuple(replace(f, knots=2 * f.knots) for f in flats.features)
         )
+    yield from ((name, other, partial(estimation.refitted, other)) for name, other in samples.items())
     if not is_table and Spec.of(flats, "extra-legal").effects:
-        yield "extra_legal_at_mean", 0, partial(_held_at_mean, flats, spec)
+        yield "extra_legal_at_mean", flats, partial(_held_at_mean, flats, estimation.selected[0])
     for form in (form for form in get_args(Form) if form != estimation.form):
-        make = partial(_regression, flats, replace(spec, form=form, variance=False))
-        yield form, 0, partial(_table, estimation, flats) if form == "table" else make
-
-
-def _regression(flats: Flats, spec: Spec) -> Predict:
-    return fit_model(flats, spec).model.predict
-
-
-def _table(estimation: Estimation, flats: Flats) -> Predict:
-    """With the classes of the whole sample, so that only the cells' values move."""
-    guide = cell_guide(Layout(estimation.study, flats), cell_axes(estimation.layout))
-    return partial(printed_rents, guide.tables, guide.unit, flats)
+        yield form, flats, partial(estimation.refitted, flats, form)
 
 
 def _held_at_mean(flats: Flats, spec: Spec) -> Predict:

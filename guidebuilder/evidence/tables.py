@@ -15,8 +15,9 @@ from guidebuilder.model.flats import root_mean_square
 from guidebuilder.records import Figure, Record
 from guidebuilder.sample.summary import public_count
 from guidebuilder.tabulate.estimation import Estimation
-from guidebuilder.tabulate.layout import cell_counts, cell_numbers
+from guidebuilder.tabulate.layout import cell_numbers
 from guidebuilder.tabulate.printed import refused, span_ends, table_values
+from guidebuilder.tabulate.probes import typical_answers
 
 
 class Calibration(Record):
@@ -99,13 +100,17 @@ def _calibration(printed: Floats, rent: Floats, weights: Floats) -> Iterator[Cal
 def _jumps(guide: Guide) -> Iterator[Jump]:
     for table in guide.tables:
         values = table_values(table).reshape(table.shape)
+        name = ":".join(axis.feature for axis in table.axes)
         for number, axis in enumerate(table.axes):
             steps = np.abs(np.diff(values, axis=number, prepend=np.nan)).round(9)
             if isinstance(axis, Classes) and not np.isnan(steps).all():
                 cell = tuple(map(int, np.unravel_index(np.nanargmax(steps), table.shape)))
                 unit = "rent" if table is guide.base else guide.unit
                 yield Jump(
-                    feature=axis.feature, size=steps[cell], unit=unit, cell=cell_label(guide.questions, table, cell)
+                    feature=axis.feature if table is guide.base else name,
+                    size=steps[cell],
+                    unit=unit,
+                    cell=cell_label(guide.questions, table, cell),
                 )
 
 
@@ -115,21 +120,6 @@ def _lowest_bound(guide: Guide) -> float:
     for value in surcharges:
         rent = applied(guide.unit, value, rent, base)
     return round(float(applied(guide.span.unit, lower, rent, rent)), 2)
-
-
-def typical_answers(estimation: Estimation) -> Floats:
-    """Medians, and the most frequent answers. For the table method they are those of its fullest cell."""
-    flats = estimation.flats
-    if estimation.form == "table":
-        axes = estimation.guide.base.axes
-        flats = flats.take(np.flatnonzero(cell_numbers(axes, flats) == cell_counts(axes, flats).argmax()))
-    typical = []
-    for feature, given in zip(flats.features, flats.answers, strict=True):
-        if feature.is_number:
-            typical.append(max(np.floor(np.median(given)), given.min()) if np.ptp(given) >= 2 else np.median(given))
-        else:
-            typical.append(np.bincount(given.astype(np.intp)).argmax())
-    return np.array(typical, dtype=np.float64)
 
 
 def _example(estimation: Estimation) -> dict[str, str]:

@@ -7,13 +7,13 @@ import numpy as np
 
 from guidebuilder import law
 from guidebuilder.errors import GuidebuilderError
-from guidebuilder.evidence.groups import Group
 from guidebuilder.guide.forms import Form
 from guidebuilder.model.flats import Flats, root_mean_square
 from guidebuilder.records import Figure, Record
 from guidebuilder.sample.summary import public_count, public_mean
 from guidebuilder.study import Study
 from guidebuilder.tabulate.estimation import Estimation
+from guidebuilder.tabulate.groups import Group
 from guidebuilder.tabulate.printed import refused, span_ends
 
 

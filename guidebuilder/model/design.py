@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from guidebuilder.arrays import Floats
-from guidebuilder.errors import GuidebuilderError, listing, refuse
+from guidebuilder.errors import GuidebuilderError, listing
 from guidebuilder.model.flats import Feature, Flats
 from guidebuilder.model.spline import SplineBasis
 
@@ -14,6 +14,12 @@ MAX_COEFFICIENTS = 1000
 
 Effect = tuple[str, ...]
 """A feature's name; or that and the flag or category by which its effect differs."""
+
+
+class UnidentifiedError(GuidebuilderError):
+    def __init__(self, message: str, effects: Sequence[Effect]) -> None:
+        super().__init__(message)
+        self.effects = effects
 
 
 def effect_name(effect: Effect) -> str:
@@ -73,13 +79,10 @@ def design(flats: Flats, effects: Sequence[Effect]) -> tuple[tuple[Term, ...], F
             "Merge levels or leave features out."
         )
     varied = flats.answers.min(axis=1) < flats.answers.max(axis=1)
-    refuse(
-        [
-            f"The effect of {name} is not identified: every flat gives the same answer. Leave the feature out."
-            for name, *_ in effects
-            if not varied[flats.position(name)]
-        ]
-    )
+    if constant := [effect for effect in effects if len(effect) == 1 and not varied[flats.position(effect[0])]]:
+        names = listing(map(effect_name, constant), 50)
+        message = f"The effect of {names} is not identified: every flat gives the same answer. Leave it out."
+        raise UnidentifiedError(message, constant)
     matrix = np.empty((most, len(flats)))
     matrix[0] = 1
     terms: list[Term] = []
@@ -89,11 +92,10 @@ def design(flats: Flats, effects: Sequence[Effect]) -> tuple[tuple[Term, ...], F
             terms.append(_main_term(flats, effect[0], start, matrix))
             continue
         main = next(term for term in terms if term.effect == effect[:1])
-        width = main.rows.stop - main.rows.start
-        for number, condition in enumerate(_conditions(flats, effect[1])):
-            rows = slice(start + number * width, start + (number + 1) * width)
-            terms.append(replace(main, effect=effect, rows=rows, condition=condition))
-            matrix[rows] = matrix[main.rows] * terms[-1].applies(flats.answers)
+        for condition in _conditions(flats, effect[1]):
+            terms.append(
+                _conditional_term(flats, replace(main, effect=effect, condition=condition), terms[-1].rows.stop, matrix)
+            )
     return tuple(terms), matrix[: terms[-1].rows.stop if terms else 1]
 
 
@@ -111,6 +113,20 @@ def _main_term(flats: Flats, name: str, start: int, matrix: Floats) -> Term:
     centre = float(answers.mean()) if feature.kind == "linear" else 0.0
     term = Term((name,), feature, source, slice(start, start + feature.choices - 1), centre=centre)
     matrix[term.rows] = term.encode(answers)
+    return term
+
+
+def _conditional_term(flats: Flats, main: Term, start: int, matrix: Floats) -> Term:
+    """The main term once more, for some flats. If they cover only part of a curve, they get knots of their own."""
+    applies, rows, spline = main.applies(flats.answers), matrix[main.rows], main.spline
+    if spline and len(distinct := np.unique(flats.answers[main.source, np.flatnonzero(applies)])) > 1:
+        seen = np.vstack([np.ones(len(distinct)), spline(distinct)])
+        if len(distinct) < len(seen) or np.linalg.cond(seen / np.linalg.norm(seen, axis=1)[:, None]) > 1e4:
+            spline = SplineBasis.at_quantiles(distinct, max(2, min(len(spline.knots), len(distinct) // 3)))
+            spline = spline.shifted(-spline(distinct).mean(axis=1))
+            rows = spline(flats.answers[main.source])
+    term = replace(main, rows=slice(start, start + len(rows)), spline=spline)
+    matrix[term.rows] = rows * applies
     return term
 
 
@@ -153,9 +169,11 @@ def require_identified(terms: Sequence[Term], gram: Floats) -> None:
     if np.linalg.eigvalsh(correlations)[0] < 1e-10:
         eigenvalues, directions = np.linalg.eigh(correlations)
         involved = np.square(directions[:, eigenvalues < 2e-10]).sum(axis=1) > 1e-8
-        names = dict.fromkeys(effect_name(term.effect) for term in terms if involved[term.rows].any())
-        raise GuidebuilderError(
-            f"The model is not identified: the data cannot separate the effects of {listing(names, 50)}. "
+        effects = list(dict.fromkeys(term.effect for term in terms if involved[term.rows].any()))
+        names = listing(map(effect_name, effects), 50)
+        raise UnidentifiedError(
+            f"The model is not identified: the data cannot separate the effects of {names}. "
             "Some of these answers follow from the others, or a level has too few flats. "
-            "Leave one of them out, merge levels, or use fewer knots."
+            "Leave one of them out, merge levels, or use fewer knots.",
+            effects,
         )

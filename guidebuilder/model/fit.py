@@ -8,7 +8,7 @@ import numpy as np
 
 from guidebuilder.arrays import Floats
 from guidebuilder.errors import GuidebuilderError, listing
-from guidebuilder.model.design import Effect, Term, design, effect_name
+from guidebuilder.model.design import Effect, Term, UnidentifiedError, design, effect_name
 from guidebuilder.model.flats import Flats, root_mean_square
 from guidebuilder.model.regression import Regression
 
@@ -114,6 +114,16 @@ def fit_model(flats: Flats, spec: Spec) -> Fit:
             precision = np.exp(-_log_link(*scatter, squares, flats.weights, power=2).fitted)
             regression = Regression.fit(terms, matrix, flats.rent, flats.weights, precision)
     return Fit(Model(spec, terms, regression.coefficients), flats, (regression,))
+
+
+def fit_what_is_identified(flats: Flats, spec: Spec) -> Fit:
+    """For a part of the sample, which may lack an answer that only one landlord gives. Such an effect counts as zero."""
+    while True:
+        try:
+            return fit_model(flats, spec)
+        except UnidentifiedError as error:
+            lost = set(error.effects[-1])
+            spec = replace(spec, effects=tuple(effect for effect in spec.effects if not lost <= set(effect)))
 
 
 def _log_link(terms: tuple[Term, ...], matrix: Floats, response: Floats, weights: Floats, power: int) -> Regression:

@@ -61,15 +61,28 @@ class Inference:
         )
         # The penalty's share allows for the bias that smoothing brings, as mgcv's covariance does.
         bias = np.concatenate([stage.scale * stage.penalty for stage in stages])
+        self._bread = bread
         self.covariance: Floats = bread @ (self._filling + np.diag(bias)) @ bread.T
 
     def standard_errors(self, contrasts: Floats) -> Floats:
         errors: Floats = np.sqrt(np.maximum(np.einsum("ij,ij->i", contrasts @ self.covariance, contrasts), 0))
         return errors
 
-    def estimates(self) -> dict[str, Estimate]:
+    def influence(self, gradient: Floats) -> tuple[Floats, Floats]:
+        """For a figure with this gradient, the effect of leaving out each flat, and of adding a euro to its rent."""
+        fit, removal, slope = self._fit, np.zeros(len(self._fit.flats)), np.zeros(len(self._fit.flats))
+        directions = np.split(gradient @ self._bread, [len(fit.stages[0].gram)])
+        # What a euro of rent is on each stage's scale: a logarithm, or a ratio to the base rent.
+        scales = [fit.fitted] if fit.model.spec.form == "factors" else [1, fit.stages[0].fitted]
+        for stage, direction, scale in zip(fit.stages, directions, scales, strict=False):
+            shares = direction @ stage.matrix * stage.weights
+            removal -= shares * stage.residuals / (1 - stage.leverage)
+            slope += shares * stage.matrix[0] / scale
+        return removal, slope
+
+    def estimates(self, only: str | None = None) -> dict[str, Estimate]:
         """Every amount that is not part of a curve, by names such as "bath" and "location=2"."""
-        names, rows, stage_of = zip(*self._contrasts(), strict=True)
+        names, rows, stage_of = zip(*(own for own in self._contrasts() if only in (None, own[0])), strict=True)
         contrasts = np.array(rows)
         values, errors = contrasts @ self._fit.model.coefficients, self.standard_errors(contrasts)
         degrees = np.empty(len(names))

@@ -10,7 +10,7 @@ import numpy as np
 
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.model.design import Effect, fewest_cases
-from guidebuilder.model.fit import Fit, Spec, fit_model
+from guidebuilder.model.fit import Fit, Spec, fit_what_is_identified
 from guidebuilder.model.flats import Flats, effective_size
 from guidebuilder.model.inference import Errors, Inference, term_rows, terms_of
 
@@ -55,7 +55,8 @@ def select(flats: Flats, spec: Spec, rules: Rules) -> tuple[Spec, list[Step]]:
         candidates = [effect for effect in effects if effect not in rules.forced | needed]
         if not candidates:
             break
-        fit = fit_model(flats, replace(spec, effects=effects + controls))
+        fit = fit_what_is_identified(flats, replace(spec, effects=effects + controls))
+        candidates = [effect for effect in candidates if effect in fit.model.spec.effects]
         if not (step := _weakest(fit, candidates, rules) or _wrong_sign(fit, candidates, rules)):
             break
         steps.append(step)
@@ -76,8 +77,8 @@ def _weakest(fit: Fit, candidates: list[Effect], rules: Rules) -> Step | None:
         for effect in candidates:
             squares, edf = stage.without(term_rows([term for term in stage.terms if term.effect == effect]))
             figures[effect] = float(size * np.log(stage.squares / squares) + price * (stage.edf.sum() - edf))
-    weakest = max(figures, key=figures.__getitem__)
-    return Step(weakest, rules.criterion, figures[weakest]) if figures[weakest] >= threshold else None
+    weakest = max(figures, key=figures.__getitem__, default=None)
+    return Step(weakest, rules.criterion, figures[weakest]) if weakest and figures[weakest] >= threshold else None
 
 
 def _wrong_sign(fit: Fit, candidates: list[Effect], rules: Rules) -> Step | None:

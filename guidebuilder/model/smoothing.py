@@ -23,7 +23,9 @@ class Criterion:
     `members[j]` is 1 for each coefficient that smoothing parameter j penalises.
     """
 
-    def __init__(self, gram: Floats, moments: Floats, total_squares: float, effective_size: float, members: Floats) -> None:
+    def __init__(
+        self, gram: Floats, moments: Floats, total_squares: float, effective_size: float, members: Floats
+    ) -> None:
         self.gram, self.members, self.ranks = gram, members, members.sum(axis=1)
         self._moments, self._total_squares = moments, total_squares
         self._free = effective_size - (len(gram) - float(self.ranks.sum()))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from guidebuilder.challengers.benchmark import chosen_models
+from guidebuilder.challengers.table import chosen_models
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
 from guidebuilder.pipeline.stages import Stages
@@ -39,6 +39,7 @@ def build(
     passphrase: str | None = None,
     survey: str | Path | None = None,
     replace: bool = False,
+    jobs: int | None = None,
     progress: Progress = silent,
 ) -> Build:
     """Write the guide, its justification and the archive to the folder `out`. Without a key nothing is signed."""
@@ -48,10 +49,10 @@ def build(
     original = Stages.from_files(study, survey)
     # Checked as the office wrote it, so that a refusal names the office's own files and rows.
     notices = tuple(original.sample.values.notices())
-    models = chosen_models(original.study.benchmark.models)
+    models = chosen_models(original.study)
 
     members = freeze(original.study.changed(str(study), benchmark={"models": models}), original.survey)
-    stages = Stages.from_frozen(members)
+    stages = Stages.from_frozen(members, jobs)
     results = stages.results(progress)
     public = {archive.GUIDE: stages.guide.to_json(), archive.RESULTS: results.to_json()}
     members |= public | stages.row_files()

@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from guidebuilder.challengers.benchmark import run_benchmark
+from guidebuilder.challengers.scores import Benchmark
 from guidebuilder.errors import GuidebuilderError, read_file
 from guidebuilder.evidence.choices import summarise_selection
 from guidebuilder.evidence.diagnostics import diagnose
 from guidebuilder.evidence.effects import ModelSummary, summarise_model
-from guidebuilder.evidence.groups import biases, groups
+from guidebuilder.evidence.groups import biases
 from guidebuilder.evidence.opinions import second_opinions
 from guidebuilder.evidence.results import Results
 from guidebuilder.evidence.sensitivity import sensitivity
@@ -28,15 +28,20 @@ from guidebuilder.survey.freeze import STUDY
 from guidebuilder.survey.read import read_survey
 from guidebuilder.survey.table import Survey
 from guidebuilder.tabulate.estimation import Estimation
+from guidebuilder.tabulate.groups import groups
 from guidebuilder.tabulate.printed import printed_rents
 
 
 @dataclass(frozen=True)
 class Stages:
-    """Each stage runs when it is first asked for, so a command pays only for what it shows."""
+    """Each stage runs when it is first asked for, so a command pays only for what it shows.
+
+    `jobs` is the number of processes for the challengers, by default one per core.
+    """
 
     study: Study
     survey: Survey
+    jobs: int | None = None
 
     @classmethod
     def from_files(cls, study_file: str | Path, survey_file: str | Path | None = None) -> Self:
@@ -53,14 +58,14 @@ class Stages:
         )
 
     @classmethod
-    def from_frozen(cls, files: Mapping[str, bytes]) -> Self:
+    def from_frozen(cls, files: Mapping[str, bytes], jobs: int | None = None) -> Self:
         def member(name: str) -> bytes:
             if name not in files:
                 raise GuidebuilderError(f"{name} is missing from the archive.")
             return files[name]
 
         study = Study.from_toml(member(STUDY), STUDY)
-        return cls(study, read_survey(study, member))
+        return cls(study, read_survey(study, member), jobs)
 
     @cached_property
     def sample(self) -> Sample:
@@ -86,6 +91,12 @@ class Stages:
     def validation(self) -> HeldOut:
         return held_out(self.study, self.sample.flats, self.study.model.form, list(groups(self.estimation)))
 
+    def benchmark(self, progress: Progress = silent) -> Benchmark:
+        from guidebuilder.challengers.benchmark import run_benchmark
+
+        limits = self.sample.judgement.limits(self.study.outliers)[:, self.sample.rows]
+        return run_benchmark(self.estimation, limits, progress, self.jobs)
+
     def part(self, name: str, progress: Progress = silent) -> Any:
         """The part of results.json that has this key."""
         study, estimation = self.study, self.estimation
@@ -104,7 +115,7 @@ class Stages:
                 estimation, self.sample, largest_landlords(study, self.survey, self.sample)
             ),
             "second_opinions": lambda: second_opinions(estimation.fit),
-            "benchmark": lambda: run_benchmark(study, estimation.flats, progress),
+            "benchmark": lambda: self.benchmark(progress),
         }
         return parts[name]()
 

@@ -14,7 +14,7 @@ from guidebuilder import law
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide, labels
 from guidebuilder.guide.grids import grids
-from guidebuilder.report.findings import LEVEL_WITHIN, Findings
+from guidebuilder.report.findings import Findings
 from guidebuilder.report.formats import Formats
 from guidebuilder.report.wording import wording
 from guidebuilder.study import Study
@@ -47,7 +47,11 @@ def render_html(name: str, study: Study, guide: Guide, results: Results, imprint
     environment = Environment(
         loader=PackageLoader("guidebuilder.templates", ""), autoescape=True, undefined=StrictUndefined
     )
-    environment.filters |= Formats(guide.language).filters() | {"label": study.label, "effect": study.effect_label}
+    environment.filters |= Formats(guide.language).filters() | {
+        "label": study.label,
+        "effect": study.effect_label,
+        "item": getitem,
+    }
     words = wording(guide.language)
     template = cache(environment.from_string)
 
@@ -62,14 +66,13 @@ def render_html(name: str, study: Study, guide: Guide, results: Results, imprint
         "study": study,
         "guide": guide,
         "results": results,
-        "findings": Findings.of(study, results),
+        "findings": Findings.of(study, guide, results),
         "example": guide.assess(results.tables.example),
         "imprint": imprint,
         "figures": figures,
         "labels": labels,
         "grids": grids,
         "law": law,
-        "level_within": LEVEL_WITHIN,
         "version": version("guidebuilder"),
         "file_name": f"{name}.pdf",
     }

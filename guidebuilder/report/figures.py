@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from guidebuilder.evidence.bins import Bin
 from guidebuilder.evidence.results import Results
@@ -94,28 +94,70 @@ class Figures:
 
     def risks(self) -> str:
         models = self._results.benchmark.models
-        series = {
-            "standard": ("o", ACCENT, [score.standard_risk for score in models.values()]),
-            "shared": ("s", "white", [score.adversarial_risk.shared for score in models.values()]),
-            "per_flat": ("^", GREY, [score.adversarial_risk.per_flat for score in models.values()]),
-        }
-        with self._drawing(0.9 + 0.22 * len(models)) as (axes,):
-            for name, (marker, fill, risks) in series.items():
-                label = self._words["risks"][name]
-                axes.plot(
-                    risks,
-                    range(len(models)),
+        scores, rows = models.values(), range(len(models))
+        with self._drawing(0.9 + 0.19 * len(models), ncols=2, sharey=True, width_ratios=(3, 2)) as (risk, ratio):
+            risk.plot(
+                [s.standard_risk for s in scores], rows, "o", color=ACCENT, label=self._words["risks"]["standard"]
+            )
+            for kind, marker, fill in (("shared", "s", "white"), ("per_flat", "^", GREY)):
+                style: dict[str, Any] = {"color": fill, "markeredgecolor": INK, "markeredgewidth": 0.6}
+                risk.plot(
+                    [getattr(s.adversarial_risk, kind) for s in scores],
+                    rows,
                     marker,
-                    color=fill,
-                    markeredgecolor=INK,
-                    markeredgewidth=0.6,
-                    label=label,
+                    label=self._words["risks"][kind],
+                    **style,
                 )
-            axes.set_yticks(range(len(models)), [self._words["models"][name] for name in models])
-            axes.set(xlim=(0, None), ylim=(len(models) - 0.5, -0.5), xlabel=self._words["axes"]["risk"])
-            axes.grid()
-            axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+                ratio.plot([getattr(s.rho, kind) for s in scores], rows, marker, **style)
+            risk.set_yticks(rows, self._numbered_models())
+            risk.set(xlim=(0, None), ylim=(len(models) - 0.5, -0.5), xlabel=self._words["axes"]["risk"])
+            ratio.set(xlabel=self._words["axes"]["rho"])
+            ratio.axvline(1, color=GREY, linewidth=0.8)
+            risk.grid()
+            ratio.grid()
+            risk.figure.legend(loc="outside upper right", ncols=3)
         return self._address
+
+    def trade_off(self) -> str:
+        scores = self._results.benchmark.models.values()
+        points = np.array([(score.standard_risk, score.adversarial_risk.per_flat) for score in scores])
+        with self._drawing(2.9) as (axes,):
+            axes.plot(*points.T, "o", color=GREY, markersize=4)
+            axes.plot(*points[0], "D", color=ACCENT, markersize=6)
+            # Points too close for a label each share one.
+            scaled, labels = points / np.maximum(np.ptp(points, axis=0), 1e-9), dict[int, list[str]]()
+            for number, point in enumerate(scaled):
+                near = (at for at in labels if (np.abs(scaled[at] - point) < (0.035, 0.06)).all())
+                labels.setdefault(next(near, number), []).append(str(number + 1))
+            for at, numbers in labels.items():
+                axes.annotate(", ".join(numbers), tuple(points[at]), (5, 3), textcoords="offset points")
+            axes.set(xlabel=self._words["axes"]["standard"], ylabel=self._words["axes"]["attacked"])
+            axes.margins(0.15)
+            axes.grid()
+        return self._address
+
+    def by_k(self) -> str:
+        models = self._results.benchmark.models
+        common = max(set.intersection(*(set(score.by_k) for score in models.values())))
+        with self._drawing(2.6, ncols=2, sharey=True) as panels:
+            for axes, kind in zip(panels, ("shared", "per_flat"), strict=True):
+                for name, score in reversed(models.items()):
+                    risks = {0: score.standard_risk} | {
+                        k: getattr(a, kind) for k, a in score.by_k.items() if k <= common
+                    }
+                    own = name == "spline"
+                    axes.plot(
+                        list(risks), list(risks.values()), color=ACCENT if own else GREY, linewidth=2 if own else 0.6
+                    )
+                axes.set(xlabel=self._words["axes"]["k"])
+                axes.set_title(self._words["risks"][kind], fontsize=8.5)
+                axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+                axes.grid()
+            panels[0].set(ylabel=self._words["axes"]["risk"], ylim=(0, None))
+        return self._address
+
+    def _numbered_models(self) -> list[str]:
+        return [f"{self._words['models'][name]} ({at})" for at, name in enumerate(self._results.benchmark.models, 1)]
 
     @property
     def _address(self) -> str:

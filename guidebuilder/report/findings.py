@@ -8,11 +8,10 @@ from guidebuilder import law
 from guidebuilder.evidence.groups import Bias
 from guidebuilder.evidence.results import Results
 from guidebuilder.evidence.validation import Coverage
+from guidebuilder.guide import Guide
 from guidebuilder.study import Study
 
-# Ours: a challenger within this share of the spline's risk counts as level with it.
-LEVEL_WITHIN = 0.02
-# Ours too: where an overlap of features, or a group's coverage by the span, is worth a sentence.
+# Ours: where an overlap of features, or a group's coverage by the span, is worth a sentence.
 CONCURVITY, INFLATION, COVERAGE_WITHIN = 0.8, 10, 0.1
 
 
@@ -25,6 +24,8 @@ class Findings:
     best_challenger: str | None
     advantage: float
     standing: str
+    clearly_better: tuple[str, ...]
+    explained: float
     sturdier: tuple[str, ...]
     weakest_feature: str
     within_span: float
@@ -36,11 +37,14 @@ class Findings:
     strongest_variant: str | None
 
     @classmethod
-    def of(cls, study: Study, results: Results) -> Self:
+    def of(cls, study: Study, guide: Guide, results: Results) -> Self:
         model, scores = results.model, dict(results.benchmark.models)
         spline = scores.pop("spline")
-        best = min(scores, key=lambda name: scores[name].standard_risk, default=None)
-        advantage = 1 - scores[best].standard_risk / spline.standard_risk if best else 0.0
+        others = {name: score for name, score in scores.items() if name != "guide"}
+        best = min(others, key=lambda name: others[name].standard_risk, default=None)
+        advantage = 1 - others[best].standard_risk / spline.standard_risk if best else 0.0
+        better = tuple(name for name, score in others.items() if (score.difference.upper or 0) < 0)
+        priced = [name for name in model.p_values if set(name.split(":")) <= set(guide.questions)]
         forms = {form: outcome.rmse for form, outcome in results.forms.items() if outcome}
         aimed_at = 1 - 2 * float(Fraction(study.tables.span_trim))
         moves = {n: abs(v.mean_rent) for n, v in results.sensitivity.variants.items() if v.mean_rent is not None}
@@ -59,14 +63,18 @@ class Findings:
                 if group.count >= law.CELL_FLATS.value and abs(group.coverage - aimed_at) > COVERAGE_WITHIN
             ),
             strongest_variant=max(moves, key=moves.__getitem__, default=None),
-            insignificant=tuple(name for name, p in model.p_values.items() if p >= study.model.significance),
+            insignificant=tuple(name for name in priced if model.p_values[name] >= study.model.significance),
             stiff_curves=tuple(name for name, s in model.smooths.items() if s.max_edf > 2 and s.edf > 0.9 * s.max_edf),
             best_challenger=best,
             advantage=advantage,
-            standing="beaten" if advantage > LEVEL_WITHIN else "level" if advantage > 0 else "best",
+            standing="beaten" if better else "level" if advantage > 0 else "best",
+            clearly_better=better,
+            explained=1 - (results.tables.rmse / model.rent_deviation) ** 2
+            if guide.form == "table"
+            else model.adjusted_r2,
             sturdier=tuple(
                 name
-                for name, score in scores.items()
+                for name, score in others.items()
                 if score.adversarial_risk.per_flat < spline.adversarial_risk.per_flat
             ),
             weakest_feature=max(spline.by_feature, key=lambda name: spline.by_feature[name].per_flat),

@@ -49,11 +49,15 @@ class Formats:
     def p_value(self, value: float) -> str:
         return f"<\u00a0{self.number(0.001, 3)}" if value < 0.001 else self.number(value, 3)
 
+    def setting(self, value: object) -> str:
+        """A model's parameter, whose name and words are those of its library."""
+        return self.plain(value) if isinstance(value, float) else str(value)
+
     def day(self, value: date) -> str:
         return format_date(value, "long", self.language).replace(" ", "\u00a0")
 
     def filters(self) -> dict[str, Callable[..., Any]]:
         return {
             name: getattr(self, name)
-            for name in ("number", "signed", "amount", "plain", "count", "percent", "p_value", "day")
+            for name in ("number", "signed", "amount", "plain", "count", "percent", "p_value", "setting", "day")
         }

@@ -25,6 +25,13 @@ class Judgement:
     studentised: Floats
     influence: Floats
     leverage: Floats
+    spread: Floats
+
+    def limits(self, settings: OutlierSettings) -> Floats:
+        """The lowest and the highest rent that each flat could report without being flagged or removed."""
+        reach = min(settings.flag_above, settings.remove_above or np.inf) * self.spread
+        lowest = np.maximum(self.expected - reach, np.maximum(self.expected / _FLAG_RATIO, 0.01))
+        return np.array([lowest, np.maximum(np.minimum(self.expected + reach, self.expected * _FLAG_RATIO), lowest)])
 
     def unusual(self, rent: Floats, limits: OutlierSettings) -> dict[str, Mask]:
         """The flats worth a second look, by what makes them so."""
@@ -52,9 +59,10 @@ def judge(flats: Flats, spec: Spec, area: Floats) -> Judgement:
             break
     leverage = fit.leverage
     residuals = (rent - expected) / np.sqrt(1 - leverage)
-    studentised = residuals / _local_scale(np.abs(residuals), area)
+    scale = _local_scale(np.abs(residuals), area)
+    studentised = residuals / scale
     influence = studentised**2 * leverage / (1 - leverage) / fit.edf.sum()
-    return Judgement(expected, studentised, influence, leverage)
+    return Judgement(expected, studentised, influence, leverage, scale * np.sqrt(1 - leverage))
 
 
 def _local_scale(sizes: Floats, area: Floats) -> Floats:

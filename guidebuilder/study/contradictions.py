@@ -52,6 +52,7 @@ def _model(study: "Study") -> Iterator[str]:
             yield f"model.interactions needs two features in {list(pair)}, one of them a flag or category."
     if len({frozenset(pair) for pair in model.interactions}) < len(model.interactions):
         yield "model.interactions lists a pair twice."
+    yield from _unknown("benchmark.plausible", study.benchmark.plausible, priced, "a priced feature")
     if model.cluster in ("landlord", "building") and not study.cluster:
         yield f'model.cluster = "{model.cluster}" needs survey.{model.cluster}.'
     if study.selection:

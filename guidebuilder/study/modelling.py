@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import pairwise
+from math import prod
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from guidebuilder import law
 from guidebuilder.errors import quoted
 from guidebuilder.guide.forms import Form
 from guidebuilder.records import Record
 from guidebuilder.spelling import NO_ANSWER, code
-from guidebuilder.study.values import Code, Name, Names, Prose
+from guidebuilder.study.values import Code, Counts, Name, Names, Prose
 
 
 class FeatureSettings(Record):
@@ -112,7 +113,29 @@ class TableSettings(Record):
     span_trim: Annotated[str, BeforeValidator(_trim, str | float)] = str(law.SPAN_TRIM.value[1])
 
 
+# Bounded, so that no study can set an auditor's computer to work for ever.
+_Scalar = StrictBool | Annotated[StrictInt, Field(ge=0, le=5000)] | Annotated[StrictFloat, Field(ge=0)] | Name
+_Value = _Scalar | Annotated[list[Annotated[StrictInt, Field(gt=0, le=1024)]], Field(max_length=5)]
+_Values = Annotated[list[_Value], Field(min_length=1, max_length=20)]
+_Mistake = Annotated[StrictFloat, Field(ge=0)] | Annotated[str, Field(pattern=r"^\d{1,3}(\.\d+)? ?%$")]
+MAX_GRID = 200
+
+
 class BenchmarkSettings(Record):
     models: Names | None = None
+    protocol: Literal["kfold", "loo", "holdout"] = "kfold"
     folds: Annotated[StrictInt, Field(ge=2, le=20)] = 10
-    seed: Annotated[StrictInt, Field(ge=0, lt=2**31)] = 1
+    seed: Annotated[StrictInt, Field(ge=0, lt=2**31 - 1)] = 1
+    tuning: Literal["quick", "thorough"] = "quick"
+    log_response: bool = False
+    parameters: dict[Name, dict[Name, _Value]] = {}
+    grids: dict[Name, dict[Name, _Values]] = {}
+    k: Annotated[Counts, Field(max_length=200)] = (2, 3, 5)
+    plausible: dict[Name, _Mistake] = {}
+    forged_amount: Annotated[float, Field(gt=0, lt=1)] = 0.2
+
+    @model_validator(mode="after")
+    def _searchable(self) -> Self:
+        if any(prod(map(len, grid.values())) > MAX_GRID for grid in self.grids.values()):
+            raise ValueError(f"has a grid of more than {MAX_GRID} combinations.")
+        return self

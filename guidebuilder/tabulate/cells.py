@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from guidebuilder import law
-from guidebuilder.arrays import Floats
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide import Axis, Guide, Span
+from guidebuilder.model.means import weighted_median
 from guidebuilder.sample.plan import base_features
 from guidebuilder.tabulate.layout import Layout, cell_numbers, filled_table
 from guidebuilder.tabulate.spans import members_by_cell, trimmed_ends
@@ -39,7 +39,9 @@ def cell_guide(layout: Layout, axes: Sequence[Axis]) -> Guide:
     for row, members in zip(figures, cells, strict=True):
         if len(members) >= law.MIN_PUBLIC_FLATS:
             rents, weights = flats.rent[members], flats.weights[members]
-            centre = _median(rents, weights) if settings.centre == "median" else np.average(rents, weights=weights)
+            centre = (
+                weighted_median(rents, weights) if settings.centre == "median" else np.average(rents, weights=weights)
+            )
             lower, upper = trimmed_ends(rents, weights, settings.span_trim)
             # In a skewed cell the mean can lie outside the trimmed rents, and a span must hold its own value.
             row[:] = centre, min(lower, centre), max(upper, centre)
@@ -56,10 +58,3 @@ def cell_guide(layout: Layout, axes: Sequence[Axis]) -> Guide:
         upper=filled_table(axes, figures[:, 2], "rent"),
     )
     return layout.guide("table", base.model_copy(update={"counts": tuple(map(tuple, shown.tolist()))}), (), span)
-
-
-def _median(rents: Floats, weights: Floats) -> float:
-    """Midway between the two middle rents, where the weight divides exactly between them."""
-    order = np.argsort(rents)
-    running = np.cumsum(weights[order]) / weights.sum()
-    return float(rents[order][running.searchsorted([0.5 - 1e-12, 0.5 + 1e-12])].mean())

@@ -1,7 +1,8 @@
 """From flats to a guide: selection, fit and tables. Validation repeats all of it in each fold."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from guidebuilder.arrays import Floats
 from guidebuilder.errors import refuse
 from guidebuilder.guide import Guide
 from guidebuilder.guide.forms import Form
-from guidebuilder.model.fit import Fit, Spec, fit_model
+from guidebuilder.model.fit import Fit, Spec, fit_model, fit_what_is_identified
 from guidebuilder.model.flats import Flats
 from guidebuilder.model.inference import Inference
 from guidebuilder.model.selection import Step, select
@@ -25,7 +26,7 @@ from guidebuilder.tabulate.tables import tabulate
 
 @dataclass(frozen=True)
 class Estimation:
-    """Only a `final` one is checked for publication and has its thin base cells marked."""
+    """Only a `final` one must identify every effect, is checked for publication, and has thin base cells marked."""
 
     study: Study
     flats: Flats
@@ -47,7 +48,7 @@ class Estimation:
 
     @cached_property
     def fit(self) -> Fit:
-        fit = fit_model(self.flats, self.selected[0])
+        fit = (fit_model if self.final else fit_what_is_identified)(self.flats, self.selected[0])
         exact = "The features give every rent exactly. Leave out the one that restates the rent."
         refuse([exact] if self.final and fit.stages[-1].scale < 1e-12 else [])
         return fit
@@ -72,6 +73,15 @@ class Estimation:
     def predict(self, answers: Floats) -> Floats:
         """By the model, which for the table method is the table."""
         return self.printed(answers) if self.form == "table" else self.fit.model.predict(answers)
+
+    def refitted(self, flats: Flats, form: Form | None = None) -> Callable[[Floats], Floats]:
+        """The model with the same effects, or the table with the same cells, from other flats or in another form."""
+        form = form or self.form
+        if form == "table":
+            guide = cell_guide(Layout(self.study, flats), cell_axes(self.layout))
+            return partial(printed_rents, guide.tables, guide.unit, flats)
+        spec = self.selected[0]
+        return fit_model(flats, replace(spec, form=form, variance=spec.variance and form == "additive")).model.predict
 
     def _small_span_groups(self) -> list[str]:
         axes, least = span_axes(self.layout), law.CELL_FLATS.value

@@ -18,7 +18,9 @@ def trimmed_ends(values: Floats, weights: Floats, trim: str) -> tuple[float, flo
     """The smallest and largest value left once that share of the weight is cut off at each end."""
     order = np.argsort(values)
     limit = float(Fraction(trim)) * weights.sum() * (1 + 1e-12)
-    lower, upper = (values[inward[(np.cumsum(weights[inward]) <= limit).sum()]] for inward in (order, order[::-1]))
+    cuts = ((inward, int((np.cumsum(weights[inward]) <= limit).sum())) for inward in (order, order[::-1]))
+    # At least one flat goes at each end, so that no span gives away the highest or the lowest rent.
+    lower, upper = sorted(values[inward[max(cut, 1)]] for inward, cut in cuts)
     return float(lower), float(upper)
 
 

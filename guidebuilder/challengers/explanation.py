@@ -1,0 +1,163 @@
+"""What the best tree model has learnt, by SHAP, beside the guide; and interactions that the regression lacks."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations, islice
+
+import numpy as np
+
+from guidebuilder import law
+from guidebuilder.arrays import Floats
+from guidebuilder.challengers.accuracy import difference
+from guidebuilder.challengers.forest import Forest
+from guidebuilder.challengers.scores import Contribution, Explanation, Proposal
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.guide import Classes
+from guidebuilder.model.design import Effect, fewest_cases
+from guidebuilder.model.fit import Spec, fit_model, fit_what_is_identified
+from guidebuilder.model.flats import Feature, Flats
+from guidebuilder.tabulate.classes import positions
+from guidebuilder.tabulate.estimation import Estimation
+
+_PAIRS_TESTED = 4
+_MOST_FLATS = 300
+_STEPS = 3e8  # of SHAP's algorithm, about a second's worth
+
+
+def explain(whole: Estimation, best: tuple[str, Forest], shallow: tuple[str, Forest]) -> Explanation:
+    """Interaction values come from `shallow`, as those of deep trees take a second for each flat."""
+    flats, (name, forest) = whole.flats, best
+    rows = list(dict.fromkeys(forest.encode.sources.tolist()))
+    values = shap_values(forest, flats.answers[:, : _affordable(forest, 1, 50)])
+    count = min(len(values), len(flats))
+    if whole.study.benchmark.log_response:
+        values = values * np.average(flats.rent, weights=flats.weights)
+    contributions = {}
+    for row, theirs in zip(rows, values.T, strict=True):
+        ours, weights = guide_contributions(whole, row, count), flats.weights[:count]
+        contributions[flats.features[row].name] = Contribution(
+            guide=np.average(np.abs(ours), weights=weights),
+            shap=np.average(np.abs(theirs), weights=weights),
+            correlation=np.corrcoef(ours, theirs)[0, 1] if min(ours.std(), theirs.std()) > 1e-9 else None,
+        )
+    sample = flats.answers[:, : _affordable(shallow[1], 2 * len(forest.encode.sources), 10)]
+    strengths = 2 * np.abs(shap_values(shallow[1], sample, interactions=True)).mean(axis=0)
+    names = [flats.features[row].name for row in rows]
+    pairs = {(names[a], names[b]): round(float(strengths[a, b]), 9) for a, b in combinations(range(len(rows)), 2)}
+    return Explanation(
+        model=name,
+        interactions_from=shallow[0],
+        flats=count,
+        contributions=contributions,
+        proposals=tuple(_proposals(whole, pairs)),
+    )
+
+
+def _affordable(forest: Forest, passes: int, least: int) -> int:
+    steps = passes * sum(len(tree.left) * np.log2(len(tree.left) + 1) ** 2 for tree in forest.trees)
+    return int(np.clip(_STEPS / steps, least, _MOST_FLATS))
+
+
+def shap_values(forest: Forest, answers: Floats, interactions: bool = False) -> Floats:
+    """By feature, with a category's columns added up."""
+    import shap
+
+    trees = [
+        {
+            "children_left": tree.left,
+            "children_right": tree.right,
+            "children_default": tree.left,
+            "features": np.where(tree.left < 0, -2, tree.column),
+            "thresholds": tree.threshold,
+            "values": tree.value[:, None],
+            "node_sample_weight": tree.cover,
+        }
+        for tree in forest.trees
+    ]
+    explainer = shap.TreeExplainer(
+        {"trees": trees, "input_dtype": np.float32}, feature_perturbation="tree_path_dependent"
+    )
+    table = forest.encode(answers).astype(np.float32)
+    merge = np.equal.outer(forest.encode.sources, np.unique(forest.encode.sources)).astype(np.float64)
+    if interactions:
+        return np.asarray(merge.T @ explainer.shap_interaction_values(table) @ merge, dtype=np.float64)
+    return np.asarray(explainer.shap_values(table, check_additivity=False) @ merge, dtype=np.float64)
+
+
+def guide_contributions(whole: Estimation, row: int, count: int) -> Floats:
+    """For the first flats, the printed rent minus its mean over the sample's answers to this one feature."""
+    flats, name = whole.flats, whole.flats.features[row].name
+    axes = [axis for table in whole.guide.tables for axis in table.axes if axis.feature == name]
+    if not axes:
+        return np.zeros(count)
+    if isinstance(axis := axes[0], Classes):
+        starts = sorted({start for own in axes if isinstance(own, Classes) for start in own.starts})
+        axis = axis.model_copy(update={"starts": tuple(starts)})
+    values = np.array(axis.starts if isinstance(axis, Classes) else range(len(axis)), dtype=np.float64)
+    others = np.tile(flats.answers[:, :count], len(values))
+    others[row] = values.repeat(count)
+    shares = np.bincount(positions(axis, flats.answers[row]), flats.weights, len(values)) / flats.weights.sum()
+    means: Floats = shares @ whole.printed(others).reshape(len(values), count)
+    return whole.printed(flats.answers[:, :count]) - means
+
+
+def _proposals(whole: Estimation, strengths: dict[tuple[str, str], float]) -> Iterator[Proposal]:
+    spec, level = whole.selected[0], whole.study.model.significance / _PAIRS_TESTED
+    present = [set(effect) for effect in spec.effects]
+    lacking = (
+        pair
+        for pair in sorted(strengths, key=lambda pair: -strengths[pair])
+        if strengths[pair] and set(pair) not in present
+    )
+    reference = _held_out(whole, whole.flats, spec)
+    for pair in islice(lacking, _PAIRS_TESTED):
+        flats, effect, lines = _as_interaction(whole, pair)
+        effects = tuple(dict.fromkeys([*spec.effects, effect[:1], effect[1:], effect]))
+        change = None
+        if fewest_cases(flats, effect)[0] >= law.MIN_PUBLIC_FLATS:
+            with suppress(GuidebuilderError):  # the data cannot carry it
+                wider = fit_model(flats, replace(spec, effects=effects)).model.spec
+                change = difference(flats, _held_out(whole, flats, wider), reference, level)
+        proposed = bool(change and change.upper is not None and change.upper < 0)
+        yield Proposal(
+            features=pair, strength=strengths[pair], change=change, proposed=proposed, lines=lines * proposed
+        )
+
+
+def _as_interaction(whole: Estimation, pair: tuple[str, str]) -> tuple[Flats, Effect, str]:
+    """Of two numbers, the second is cut at its median, since a curve can differ only by a flag or category."""
+    flats, lines = whole.flats, ""
+    first, second = sorted(pair, key=lambda name: not flats.feature(name).is_number)
+    if flats.feature(second).is_number:
+        cut = float(f"{np.median(flats[second]):.4g}")
+        flag, label = f"{second}_hoch", f"{whole.study.label(second)} über {cut:g}"
+        lines = f"[derived]\n{_toml(flag)} = {_toml(f'{second} > {cut:g}')}\n"
+        lines += f'[features.{_toml(flag)}]\nkind = "flag"\nlabel = {_toml(label)}\n'
+        imputed = None if flats.imputed is None else np.vstack([flats.imputed, np.zeros(len(flats), dtype=bool)])
+        answers = np.vstack([flats.answers, flats[second] > cut])
+        flats, second = (
+            replace(flats, features=(*flats.features, Feature(flag, "flag")), answers=answers, imputed=imputed),
+            flag,
+        )
+    return (
+        flats,
+        (first, second),
+        f"{lines}[model]\ninteractions = {_toml([*whole.study.model.interactions, (first, second)])}",
+    )
+
+
+def _toml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _held_out(whole: Estimation, flats: Flats, spec: Spec) -> Floats:
+    fold, predictions = (
+        flats.fold_numbers(whole.study.benchmark.folds, whole.study.benchmark.seed),
+        np.empty(len(flats)),
+    )
+    for rows in (fold == number for number in np.unique(fold)):
+        training, test = flats.split(rows)
+        predictions[rows] = fit_what_is_identified(training, spec).model.predict(test.answers)
+    return predictions

@@ -1,0 +1,162 @@
+"""The challengers that are made of trees."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from guidebuilder.arrays import Floats, Indices
+from guidebuilder.challengers.encoding import Encoder
+from guidebuilder.challengers.forest import Forest, sklearn_trees, thresholds, xgboost_trees
+from guidebuilder.challengers.regressions import AUTO, Parameters, inner_splits
+from guidebuilder.challengers.subjects import Subject
+from guidebuilder.model.flats import Flats
+from guidebuilder.tabulate.estimation import Estimation
+
+_PRUNING = np.geomspace(1e-4, 1e-2, 5)  # shares of the rents' variance
+_BOOSTED_BASE = {"n_estimators": 60, "learning_rate": 0.2, "max_depth": 3, "max_features": 0.5}
+
+
+def _fitted(estimator: Any, flats: Flats) -> tuple[Subject, Encoder]:
+    encode = Encoder.of(flats)
+    estimator.fit(encode(flats.answers), flats.rent, sample_weight=flats.weights)
+    return Subject(lambda answers, _: np.asarray(estimator.predict(encode(answers)), dtype=np.float64)), encode
+
+
+def _summed(estimator: Any, flats: Flats) -> Subject:
+    subject, encode = _fitted(estimator, flats)
+    subject.forest = Forest(tuple(sklearn_trees(estimator)), encode)
+    return subject
+
+
+def _leaf_size(parameters: Parameters, flats: Flats, least: int) -> Parameters:
+    """Leaves grow with a sample past 3,000 flats, which averages more noise and keeps the trees' size."""
+    automatic = parameters["min_samples_leaf"] == AUTO
+    return {"min_samples_leaf": max(least, round(least * len(flats) / 3000))} if automatic else {}
+
+
+def tree(training: Estimation, parameters: Parameters, seed: int) -> Subject:
+    from sklearn.tree import DecisionTreeRegressor
+
+    flats = training.flats
+    tuned = _leaf_size(parameters, flats, 10)
+    if parameters["ccp_alpha"] == AUTO:
+        table, errors = Encoder.of(flats)(flats.answers).astype(np.float32), np.zeros(len(_PRUNING))
+        for learn, test in inner_splits(flats, seed, 3):
+            for number, alpha in enumerate(_PRUNING * flats.rent.var()):
+                pruned = DecisionTreeRegressor(**parameters | tuned | {"ccp_alpha": alpha}, random_state=seed)
+                pruned.fit(table[learn], flats.rent[learn], flats.weights[learn])
+                errors[number] += flats.weights[test] @ np.square(pruned.predict(table[test]) - flats.rent[test])
+        tuned["ccp_alpha"] = float(_PRUNING[errors.argmin()] * flats.rent.var())
+    return replace(_summed(DecisionTreeRegressor(**parameters | tuned, random_state=seed), flats), tuned=tuned)
+
+
+def _base_learner(parameters: Parameters) -> tuple[Any, Parameters]:
+    """The base learner, and the parameters that are left for the ensemble."""
+    from sklearn.ensemble import GradientBoostingRegressor
+    from sklearn.tree import DecisionTreeRegressor
+
+    own = {key: value for key, value in parameters.items() if key in ("max_depth", "min_samples_leaf")}
+    rest = {key: value for key, value in parameters.items() if key not in (*own, "base")}
+    if parameters["base"] not in ("tree", "boosted_trees"):
+        raise ValueError('base must be "tree" or "boosted_trees"')
+    if parameters["base"] == "tree":
+        return DecisionTreeRegressor(**own), rest
+    return GradientBoostingRegressor(**_BOOSTED_BASE, min_samples_leaf=own["min_samples_leaf"]), rest
+
+
+def _bagged(estimator: Any, flats: Flats, tuned: Parameters) -> Subject:
+    """Also gives the out-of-bag model: for each flat, the mean of the members that never saw it."""
+    subject, encode = _fitted(estimator, flats)
+    members = [tuple(sklearn_trees(member, 1 / len(estimator.estimators_))) for member in estimator.estimators_]
+    subject.forest, subject.tuned = Forest(sum(members, ()), encode), tuned
+    unseen = np.array([np.bincount(drawn, minlength=len(flats)) == 0 for drawn in estimator.estimators_samples_]).T
+
+    def out_of_bag(answers: Floats, owners: Indices) -> Floats:
+        table, counted, total = encode(answers).astype(np.float32), unseen[owners], np.zeros(len(owners))
+        for member, rows in zip(estimator.estimators_, counted.T, strict=True):
+            if rows.any():
+                total[rows] += member.predict(table[rows])
+        # A flat that every member saw has no such prediction, and gets the mean rent.
+        counts = counted.sum(axis=1)
+        return np.where(counts, total / np.maximum(counts, 1), np.average(flats.rent, weights=flats.weights))
+
+    by_tree = np.repeat(unseen, [len(trees) for trees in members], axis=1)
+    subject.left_out = Subject(out_of_bag, forest=replace(subject.forest, counted=by_tree))
+    return subject
+
+
+def bagging(training: Estimation, parameters: Parameters, seed: int) -> Subject:
+    from sklearn.ensemble import BaggingRegressor
+
+    tuned = _leaf_size(parameters, training.flats, 8)
+    base, rest = _base_learner(parameters | tuned)
+    return _bagged(BaggingRegressor(base, **rest, random_state=seed), training.flats, tuned)
+
+
+def random_forest(training: Estimation, parameters: Parameters, seed: int) -> Subject:
+    from sklearn.ensemble import RandomForestRegressor
+
+    tuned = _leaf_size(parameters, training.flats, 5)
+    return _bagged(RandomForestRegressor(**parameters | tuned, random_state=seed), training.flats, tuned)
+
+
+def extra_trees(training: Estimation, parameters: Parameters, seed: int) -> Subject:
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    tuned = _leaf_size(parameters, training.flats, 4)
+    return _bagged(ExtraTreesRegressor(**parameters | tuned, bootstrap=True, random_state=seed), training.flats, tuned)
+
+
+def adaboost(training: Estimation, parameters: Parameters, seed: int) -> Subject:
+    from sklearn.ensemble import AdaBoostRegressor
+
+    base, rest = _base_learner(parameters)
+    estimator = AdaBoostRegressor(base, **rest, random_state=seed)
+    subject, encode = _fitted(estimator, training.flats)
+    # Its prediction is a median and not a sum, so each stretch between splits has to be tried.
+    trees = [tree for member in estimator.estimators_ for tree in sklearn_trees(member)]
+    return replace(subject, steps=lambda row: thresholds(trees, encode.column(row)))
+
+
+def gradient_boosting(training: Estimation, parameters: Parameters, seed: int) -> Subject:
+    from sklearn.ensemble import GradientBoostingRegressor
+
+    flats, settings = training.flats, dict(parameters)
+    settings["loss"] = {"squared": "squared_error", "absolute": "absolute_error"}.get(
+        settings["loss"], settings["loss"]
+    )
+    # scikit-learn has one parameter for both the quantile and Huber's threshold.
+    quantile = settings.pop("quantile")
+    settings |= {"alpha": quantile} if settings["loss"] == "quantile" else {}
+    if settings["n_estimators"] != AUTO:
+        return _summed(GradientBoostingRegressor(**settings, random_state=seed), flats)
+    # It holds a tenth of the training flats back, and grows until their error stops falling.
+    stopping = {"n_estimators": 1000, "n_iter_no_change": 20, "validation_fraction": 0.1}
+    estimator = GradientBoostingRegressor(**settings | stopping, random_state=seed)
+    subject = _summed(estimator, flats)
+    return replace(subject, tuned={"rounds": int(estimator.n_estimators_)})
+
+
+def xgboost(training: Estimation, parameters: Parameters, seed: int) -> Subject:
+    import xgboost as library
+
+    flats, encode, tuned = training.flats, Encoder.of(training.flats), {}
+    table = encode(flats.answers)
+    settings = {key: value for key, value in parameters.items() if key != "n_estimators"} | {"seed": seed, "nthread": 1}
+
+    def data(rows: Indices | slice) -> Any:
+        return library.DMatrix(table[rows], flats.rent[rows], weight=flats.weights[rows], nthread=1)
+
+    if parameters["n_estimators"] == AUTO:
+        learn, check = map(data, inner_splits(flats, seed)[0])
+        trial = library.train(
+            settings, learn, 1000, evals=[(check, "check")], early_stopping_rounds=20, verbose_eval=False
+        )
+        tuned["n_estimators"] = trial.best_iteration + 1
+    booster = library.train(settings, data(slice(None)), (parameters | tuned)["n_estimators"])
+    return Subject(
+        lambda answers, _: np.asarray(booster.inplace_predict(encode(answers)), dtype=np.float64),
+        forest=Forest(tuple(xgboost_trees(booster)), encode),
+        tuned=tuned,
+    )
