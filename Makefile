@@ -21,6 +21,7 @@ setup: $(UV)
 bench: setup
 	$(BIN)/python benchmarks/fit.py
 	$(BIN)/python benchmarks/evidence.py
+	$(BIN)/python benchmarks/challengers.py
 	$(BIN)/python benchmarks/commands.py
 
 schemas: setup

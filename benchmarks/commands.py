@@ -37,7 +37,7 @@ def commands(folder: Path) -> None:
         study, out = write_study(folder, rows, 19, 30, suffix), folder / "out"
         flat = ["area=65", "year=1972", "location=2", *(f"flag{number}=0" for number in range(16))]
         tasks: dict[str, list[object]] = {"check": [study], "fit": [study]}
-        if suffix == "csv":
+        if suffix == "csv" and rows < 10_000:  # challengers.py times the part of a large build that counts
             tasks |= {
                 "build": [study, "--out", out, "--replace"],
                 "verify": [out / "restricted" / "archive.zip"],

@@ -27,11 +27,15 @@ def mgcv(table: pd.DataFrame, function: str, runs: int) -> tuple[float, Floats]:
     return numbers[0], numbers[1:]
 
 
-def pygam_search(features: pd.DataFrame, rent: Floats) -> None:
+def pygam_terms(columns: int) -> object:
     terms = pygam.s(0, n_splines=10) + pygam.s(1, n_splines=10) + pygam.f(2)
-    for column in range(3, features.shape[1]):
+    for column in range(3, columns):
         terms += pygam.l(column)
-    pygam.LinearGAM(terms).gridsearch(features.to_numpy(), rent, progress=False)
+    return terms
+
+
+def pygam_search(features: pd.DataFrame, rent: Floats) -> None:
+    pygam.LinearGAM(pygam_terms(features.shape[1])).gridsearch(features.to_numpy(), rent, progress=False)
 
 
 def compare(name: str, table: pd.DataFrame) -> None:

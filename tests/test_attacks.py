@@ -89,7 +89,9 @@ def test_step_models_are_attacked_exactly_for_one_answer_and_never_overstated_fo
     assert subject.exact
     assert losses.per_flat[-1] == pytest.approx(one, rel=1e-6)
     assert (
-        0.75 * two < losses.per_flat_k[0] <= two * (1.02 if name == "extra_trees" else 1 + 1e-6)
+        np.square(test.rent - assault.predictions) @ test.weights
+        < losses.per_flat_k[0]
+        <= two * (1.02 if name == "extra_trees" else 1 + 1e-6)
     )  # its splits are finer
 
 

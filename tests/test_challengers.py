@@ -59,9 +59,8 @@ def test_boosters_win_on_a_strong_interaction_which_is_found_and_can_be_pasted(t
     (proposal,) = [proposal for proposal in result.explanation.proposals if proposal.proposed]
     assert set(proposal.features) == pair
     improved = stages_of(tmp_path, **tomllib.loads(proposal.lines), benchmark={"folds": 5}).benchmark().models["spline"]
-    assert improved.standard_risk == pytest.approx(
-        result.models["spline"].standard_risk + proposal.change.estimate, abs=0.003
-    )
+    gain = improved.standard_risk - result.models["spline"].standard_risk
+    assert proposal.change.lower < gain < proposal.change.upper < 0
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -88,11 +88,8 @@ def on_all_flats(name: str, whole: Estimation, threats: Threats, groups: Sequenc
     # The sample's order is that of a hash, so its first flats are as good as random ones.
     plan = Assault(subject, flats.take(np.arange(min(len(flats), _PLANNING_FLATS))), threats).plan()
     additive, count = isinstance(subject, Additive), len(threats.each)
-    ks = (
-        tuple(range(2, count + 1))
-        if additive
-        else tuple(sorted({min(k, count) for k in whole.study.benchmark.k} - {1}))
-    )
+    wanted = range(2, count + 1) if additive or name == "guide" else whole.study.benchmark.k
+    ks = tuple(sorted({min(k, count) for k in wanted} - {1}))
     left_out = None
     if estimate_of(name, whole) in ("closed_form", "out_of_bag") and subject.left_out:
         assault = Assault(subject.left_out, flats, threats)

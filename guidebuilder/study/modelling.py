@@ -130,7 +130,7 @@ class BenchmarkSettings(Record):
     log_response: bool = False
     parameters: dict[Name, dict[Name, _Value]] = {}
     grids: dict[Name, dict[Name, _Values]] = {}
-    k: Annotated[Counts, Field(max_length=200)] = (2, 3, 5)
+    k: Annotated[Counts, Field(max_length=200)] = (2, 3, 5, 10)
     plausible: dict[Name, _Mistake] = {}
     forged_amount: Annotated[float, Field(gt=0, lt=1)] = 0.2
 
