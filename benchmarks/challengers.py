@@ -64,9 +64,8 @@ def attacks(whole: Estimation, threats: Threats) -> None:
             results.append(method(subject, test, threats))
             times[side] = perf_counter() - start
         totals += times
-        print(
-            f"  {name:<18} {1000 * times[0]:6.0f} ms {times[1] / times[0]:7.1f}x  differ by {results[0] / results[1] - 1:.0e}"
-        )
+        gap = results[0] / results[1] - 1
+        print(f"  {name:<18} {1000 * times[0]:6.0f} ms {times[1] / times[0]:7.1f}x  differ by {gap:.0e}")
     print(f"attacks with one wrong answer, all models: {totals[1] / totals[0]:.0f} times as fast as the plain loop")
 
 

@@ -97,12 +97,13 @@ def test_percentages_and_factors_by_hand():
             "tables": {"span_by": "location", "span_unit": "percent"},
         },
         {"model": {"form": "percent", "interactions": PAIRS}, "tables": {"span_by": "area", "span_trim": "1/8"}},
+        {"model": {"form": "percent"}, "tables": {"columns": False}},
         {"model": {"form": "factors"}, "tables": {"span_unit": "euro"}, "features": {"storey": {"kind": "spline"}}},
         {"model": {"form": "table"}, "tables": {"cells": ["location", "bath"], "centre": "median"}},
         {"features": {"area": {"kind": "linear"}, "year": {"kind": "linear"}}},
         {"features": {"area": None, "year": None}},
     ],
-    ids=["additive", "percent", "factors", "table", "no splines", "no numbers"],
+    ids=["additive", "percent", "percent by area alone", "factors", "table", "no splines", "no numbers"],
 )
 def test_evidence_and_assess_see_the_same_guide(tmp_path, settings):
     stages = stages_of(tmp_path, reference_flats(), weights=WEIGHTED, **settings)

@@ -42,7 +42,7 @@ def ranks(name: str, scores: Mapping[str, Accuracy]) -> dict[str, int]:
 
 
 def difference(flats: Flats, predictions: Floats, reference: Floats, significance: float) -> Difference:
-    """Paired, flat by flat, and allowing for clusters. The interval for squared errors is carried over to their root."""
+    """Paired by flat, allowing for clusters. The interval for squared errors is carried over to their root."""
     risk = root_mean_square(flats.rent - reference, flats.weights)
     excess = Mean.of(
         np.square(flats.rent - predictions) - np.square(flats.rent - reference), flats.weights, flats.units

@@ -1,5 +1,6 @@
 """The command line. Only this part prints and sets exit codes."""
 
+import io
 import os
 import sys
 
@@ -12,6 +13,8 @@ UNUSABLE_INPUT = 2
 def main() -> None:
     # Our matrices are narrow, so threads in the linear algebra cost more than they save. Challengers use processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Windows writes to files in a code page without ρ or ≥
     from guidebuilder.cli.commands import app
 
     try:

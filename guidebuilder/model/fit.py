@@ -117,7 +117,7 @@ def fit_model(flats: Flats, spec: Spec) -> Fit:
 
 
 def fit_what_is_identified(flats: Flats, spec: Spec) -> Fit:
-    """For a part of the sample, which may lack an answer that only one landlord gives. Such an effect counts as zero."""
+    """For part of the sample, which may lack an answer that one landlord alone gives. Such an effect counts as zero."""
     while True:
         try:
             return fit_model(flats, spec)

@@ -17,7 +17,7 @@ def holds_years(study: Study, flats: Flats, name: str) -> bool:
 def base_features(study: Study, flats: Flats) -> tuple[str, ...]:
     """The base table's rows and columns: the area, and the study's choice or else the first year."""
     years = (name for name, feature in study.features.items() if feature.is_priced and holds_years(study, flats, name))
-    columns = study.tables.columns or next(years, None)
+    columns = next(years, None) if study.tables.columns is None else study.tables.columns
     return (study.survey.area, columns) if columns else (study.survey.area,)
 
 

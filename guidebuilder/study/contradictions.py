@@ -67,7 +67,7 @@ def _model(study: "Study") -> Iterator[str]:
 def _tables(study: "Study") -> Iterator[str]:
     tables, is_table = study.tables, study.model.form == "table"
     numbers = [name for name in _priced(study, "spline", "linear") if name != study.survey.area]
-    yield from _unknown("tables.columns", [tables.columns], numbers, "a priced number besides the area")
+    yield from _unknown("tables.columns", [tables.columns or None], numbers, "a priced number besides the area")
     yield from _unknown(
         "tables.cells", tables.cells or (), _priced(study, "flag", "category"), "a priced flag or category"
     )

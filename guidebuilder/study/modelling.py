@@ -103,7 +103,7 @@ def _trim(value: Any) -> str:
 
 
 class TableSettings(Record):
-    columns: Name | None = None
+    columns: Name | Literal[False] | None = None
     cells: Annotated[Names, Field(max_length=4)] | None = None
     centre: Literal["mean", "median"] = "mean"
     thin_error: Annotated[float, Field(gt=0, le=0.5)] = 0.05
