@@ -38,7 +38,9 @@ class Record(BaseModel):
         elif kind == "value_error":
             message = message.removeprefix("Value error, ")
         elif kind != "reworded":
-            message = message.replace("Input should", "should").replace("a valid ", "a ")
+            message = (
+                message.replace("Input should", "should").replace("String should", "should").replace("a valid ", "a ")
+            )
             message = message.replace("tuple", "list in [brackets]").replace("string", "text in quotes")
             if not isinstance(detail["input"], dict | list):
                 message += f", not {quoted(detail['input'])}"

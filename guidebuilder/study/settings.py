@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -62,7 +63,8 @@ class Study(Record):
     @classmethod
     def from_toml(cls, content: bytes, source: str) -> Self:
         try:
-            data = tomllib.loads(str(from_bytes(content, cp_isolation=ENCODINGS).best() or ""), parse_float=_decimal)
+            text = str(from_bytes(content, cp_isolation=ENCODINGS).best() or "")
+            data = tomllib.loads(unicodedata.normalize("NFC", text), parse_float=_decimal)
         except (ValueError, RecursionError) as error:
             raise GuidebuilderError(
                 f"{source}: is not a study in TOML: {error}. Text needs straight quotes, and so does a key with an "
