@@ -1,11 +1,10 @@
 """Runs every model on the same flats and folds, and gathers the results."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 
 from guidebuilder.arrays import Floats, Indices
 from guidebuilder.challengers.explanation import explain
@@ -30,7 +29,7 @@ def run_benchmark(whole: Estimation, limits: Floats, progress: Progress = silent
     names, threats, watched = chosen_models(study), Threats.of(study, flats), list(groups(whole))
     bare = Estimation(study, flats, whole.form)  # without its cached results, as it is sent to each worker
     quick = set(names) <= _QUICK and settings.protocol != "loo"
-    workers = min(jobs or (1 if quick else os.cpu_count() or 1), 64)
+    workers = min(jobs or (1 if quick else cpu_count()), len(names) + settings.folds)
 
     def run(title: str, tasks: Sequence[Any]) -> Iterator[Any]:
         # No memory maps: they would put flats on disk.

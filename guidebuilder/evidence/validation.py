@@ -57,7 +57,7 @@ def held_out(study: Study, flats: Flats, form: Form, groups: Sequence[Group] = (
             Coverage(
                 feature=group.feature,
                 label=group.label,
-                count=rows.sum(),
+                count=int(rows.sum()),
                 coverage=np.average(within[rows], weights=flats.weights[rows]),
             )
             for group, rows in covered

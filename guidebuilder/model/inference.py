@@ -37,7 +37,7 @@ def score_variance(fit: Fit, residuals: list[Floats]) -> Floats:
     if cluster is None and len(stages) == 1:
         return cross_product(stages[0].matrix, stages[0].weights * residuals[0])
     rows = (row * stage.weights * own for stage, own in zip(stages, residuals, strict=True) for row in stage.matrix)
-    scores = np.array([row if cluster is None else np.bincount(cluster, row) for row in rows])
+    scores: Floats = np.array([row if cluster is None else np.bincount(cluster, row) for row in rows])
     return scores @ scores.T
 
 

@@ -84,7 +84,7 @@ def summarise(study: Study, survey: Survey, sample: Sample) -> SampleSummary:
     return SampleSummary(
         n_read=len(survey),
         n_used=len(flats),
-        clusters=None if flats.cluster is None else flats.cluster.max() + 1,
+        clusters=None if flats.cluster is None else int(flats.cluster.max()) + 1,
         effective_size=effective_size(weights),
         mean_rent=np.average(flats.rent, weights=weights),
         unweighted_mean_rent=flats.rent.mean(),
