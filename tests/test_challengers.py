@@ -58,7 +58,11 @@ def test_boosters_win_on_a_strong_interaction_which_is_found_and_can_be_pasted(t
     assert all(result.models[name].difference.upper < 0 for name in BOOSTERS)
     (proposal,) = [proposal for proposal in result.explanation.proposals if proposal.proposed]
     assert set(proposal.features) == pair
-    improved = stages_of(tmp_path, **tomllib.loads(proposal.lines), benchmark={"folds": 5}).benchmark().models["spline"]
+    improved = (
+        stages_of(tmp_path, model=tomllib.loads(result.explanation.line), benchmark={"folds": 5})
+        .benchmark()
+        .models["spline"]
+    )
     gain = improved.standard_risk - result.models["spline"].standard_risk
     assert proposal.change.lower < gain < proposal.change.upper < 0
 
@@ -76,6 +80,13 @@ def test_shap_values_and_the_guides_contributions_add_up_to_their_rents(tmp_path
     assert np.ptp(subject.predict(answers) - shap_values(subject.forest, answers).sum(axis=1)) < 1e-4
     ours = sum(guide_contributions(whole, row, 20) for row in range(5))
     assert np.ptp(whole.printed(answers) - ours) < 0.03  # base cells are rounded one by one
+
+
+def test_shap_is_in_euros_with_a_log_response_too(tmp_path):
+    flats = town(600).assign(rent=lambda f: f.rent + 3 * f.bath * f.balcony)
+    for log_response in (False, True):
+        explanation = benchmark(tmp_path, flats, 1, models="xgboost", folds=3, log_response=log_response).explanation
+        assert explanation.proposals[0].strength == pytest.approx(0.75, abs=0.25)  # 3 × ½ × ½
 
 
 def test_metrics_are_those_of_scikit_learn(tmp_path):

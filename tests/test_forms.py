@@ -97,7 +97,7 @@ def test_percentages_and_factors_by_hand():
             "tables": {"span_by": "location", "span_unit": "percent"},
         },
         {"model": {"form": "percent", "interactions": PAIRS}, "tables": {"span_by": "area", "span_trim": "1/8"}},
-        {"model": {"form": "percent"}, "tables": {"columns": False}},
+        {"model": {"form": "percent", "interactions": [["area", "year"]]}, "tables": {"columns": False}},
         {"model": {"form": "factors"}, "tables": {"span_unit": "euro"}, "features": {"storey": {"kind": "spline"}}},
         {"model": {"form": "table"}, "tables": {"cells": ["location", "bath"], "centre": "median"}},
         {"features": {"area": {"kind": "linear"}, "year": {"kind": "linear"}}},
@@ -133,6 +133,17 @@ def test_an_interaction_is_printed_and_priced(tmp_path):
 
     assert rent(location=3, bath=1) - rent(location=3) == pytest.approx(2.3, abs=0.08)
     assert rent(location=2, area=120) - rent(area=120) == pytest.approx(0.6 + 43 / 50, abs=0.15)
+
+
+def test_of_two_numbers_the_second_is_cut_at_its_median(tmp_path):
+    flats = town(3001, noise=0.3)
+    edge = flats.year.median()
+    flats["rent"] += (flats.year >= edge) * (flats.area - flats.area.mean()) / 50
+    priced = stages_of(tmp_path, flats, model={"interactions": [["area", "year"]]}).guide
+    assert priced.surcharges[-1].axes[1].starts == (1900, edge)
+    flat = {"location": 1, "bath": 0, "balcony": 0}
+    rents = [[float(priced.assess(flat, area=a, year=y).rent_per_m2) for a in (52, 102)] for y in (edge - 1, edge)]
+    assert np.diff(np.diff(rents), axis=0).item() == pytest.approx(1, abs=0.2)
 
 
 def cell_study(tmp_path, sizes, **tables):

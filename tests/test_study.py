@@ -38,7 +38,7 @@ def test_every_misspelt_key_is_reported_with_the_right_one(tmp_path):
             "an amount in it",
         ),
         ({"model": {"form": "percent", "variance": True}}, "does not go with"),
-        ({"model": {"interactions": [["area", "year"]]}}, "one of them a flag or category"),
+        ({"model": {"interactions": [["area", "area"]]}}, "two different features"),
         ({"selection": {"criterion": "aic", "forced": "baht"}}, 'Did you mean "bath"'),
         ({"derived": {"bath": "balcony", "balcony": "bath"}}, "depend on themselves"),
         ({"weights": {"margins": {"bath": {"ja": 0.5, "nein": 0.3}}}}, "add up to 0.8"),

@@ -74,6 +74,7 @@ def run_benchmark(whole: Estimation, limits: Floats, progress: Progress = silent
     return Benchmark(
         protocol=settings.protocol,
         folds=len(splits),
+        held_out_flats=sum(map(len, splits)),
         seed=settings.seed,
         models=models,
         failed=failed,

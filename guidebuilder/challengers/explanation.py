@@ -15,9 +15,9 @@ from guidebuilder.challengers.forest import Forest
 from guidebuilder.challengers.scores import Contribution, Explanation, Proposal
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide import Classes
-from guidebuilder.model.design import Effect, fewest_cases
+from guidebuilder.model.design import fewest_cases
 from guidebuilder.model.fit import Spec, fit_model, fit_what_is_identified
-from guidebuilder.model.flats import Feature, Flats
+from guidebuilder.sample.plan import as_effect
 from guidebuilder.tabulate.classes import positions
 from guidebuilder.tabulate.estimation import Estimation
 
@@ -30,10 +30,10 @@ def explain(whole: Estimation, best: tuple[str, Forest], shallow: tuple[str, For
     """Interaction values come from `shallow`, as those of deep trees take a second for each flat."""
     flats, (name, forest) = whole.flats, best
     rows = list(dict.fromkeys(forest.encode.sources.tolist()))
-    values = shap_values(forest, flats.answers[:, : _affordable(forest, 1, 50)])
+    # A change in the logarithm is a share of the rent.
+    euros = float(np.average(flats.rent, weights=flats.weights)) if whole.study.benchmark.log_response else 1
+    values = euros * shap_values(forest, flats.answers[:, : _affordable(forest, 1, 50)])
     count = min(len(values), len(flats))
-    if whole.study.benchmark.log_response:
-        values = values * np.average(flats.rent, weights=flats.weights)
     contributions = {}
     for row, theirs in zip(rows, values.T, strict=True):
         ours, weights = guide_contributions(whole, row, count), flats.weights[:count]
@@ -43,15 +43,19 @@ def explain(whole: Estimation, best: tuple[str, Forest], shallow: tuple[str, For
             correlation=np.corrcoef(ours, theirs)[0, 1] if min(ours.std(), theirs.std()) > 1e-9 else None,
         )
     sample = flats.answers[:, : _affordable(shallow[1], 2 * len(forest.encode.sources), 10)]
-    strengths = 2 * np.abs(shap_values(shallow[1], sample, interactions=True)).mean(axis=0)
+    strengths = 2 * euros * np.abs(shap_values(shallow[1], sample, interactions=True)).mean(axis=0)
     names = [flats.features[row].name for row in rows]
     pairs = {(names[a], names[b]): round(float(strengths[a, b]), 9) for a, b in combinations(range(len(rows)), 2)}
+    proposals = () if whole.form == "table" else tuple(_proposals(whole, pairs))
+    added = [proposal.features for proposal in proposals if proposal.proposed]
+    listed = json.dumps([*whole.study.model.interactions, *added], ensure_ascii=False)
     return Explanation(
         model=name,
         interactions_from=shallow[0],
         flats=count,
         contributions=contributions,
-        proposals=tuple(_proposals(whole, pairs)),
+        proposals=proposals,
+        line=f"interactions = {listed}" if added else None,
     )
 
 
@@ -104,55 +108,23 @@ def guide_contributions(whole: Estimation, row: int, count: int) -> Floats:
 
 
 def _proposals(whole: Estimation, strengths: dict[tuple[str, str], float]) -> Iterator[Proposal]:
-    spec, level = whole.selected[0], whole.study.model.significance / _PAIRS_TESTED
-    present = [set(effect) for effect in spec.effects]
-    lacking = (
-        pair
-        for pair in sorted(strengths, key=lambda pair: -strengths[pair])
-        if strengths[pair] and set(pair) not in present
-    )
-    reference = _held_out(whole, whole.flats, spec)
-    for pair in islice(lacking, _PAIRS_TESTED):
-        flats, effect, lines = _as_interaction(whole, pair)
-        effects = tuple(dict.fromkeys([*spec.effects, effect[:1], effect[1:], effect]))
-        change = None
+    flats, spec, level = whole.flats, whole.selected[0], whole.study.model.significance / _PAIRS_TESTED
+    settled = [{*effect} for effect in (*whole.proposed.effects, *whole.study.model.exclusive)]
+    ranked = sorted(filter(strengths.get, strengths), key=lambda pair: -strengths[pair])
+    reference = _held_out(whole, spec)
+    for pair in islice((pair for pair in ranked if not any({*pair} <= known for known in settled)), _PAIRS_TESTED):
+        effect, change = as_effect(flats, pair), None
+        wider = replace(spec, effects=tuple(dict.fromkeys([*spec.effects, effect[:1], effect[1:], effect])))
         if fewest_cases(flats, effect)[0] >= law.MIN_PUBLIC_FLATS:
             with suppress(GuidebuilderError):  # the data cannot carry it
-                wider = fit_model(flats, replace(spec, effects=effects)).model.spec
-                change = difference(flats, _held_out(whole, flats, wider), reference, level)
+                fit_model(flats, wider)
+                change = difference(flats, _held_out(whole, wider), reference, level)
         proposed = bool(change and change.upper is not None and change.upper < 0)
-        yield Proposal(
-            features=pair, strength=strengths[pair], change=change, proposed=proposed, lines=lines * proposed
-        )
+        yield Proposal(features=pair, strength=strengths[pair], change=change, proposed=proposed)
 
 
-def _as_interaction(whole: Estimation, pair: tuple[str, str]) -> tuple[Flats, Effect, str]:
-    """Of two numbers, the second is cut at its median, since a curve can differ only by a flag or category."""
-    flats, lines = whole.flats, ""
-    first, second = sorted(pair, key=lambda name: not flats.feature(name).is_number)
-    if flats.feature(second).is_number:
-        cut = float(f"{np.median(flats[second]):.4g}")
-        flag, label = f"{second}_hoch", f"{whole.study.label(second)} über {cut:g}"
-        lines = f"[derived]\n{_toml(flag)} = {_toml(f'{second} > {cut:g}')}\n"
-        lines += f'[features.{_toml(flag)}]\nkind = "flag"\nlabel = {_toml(label)}\n'
-        imputed = None if flats.imputed is None else np.vstack([flats.imputed, np.zeros(len(flats), dtype=bool)])
-        answers = np.vstack([flats.answers, flats[second] > cut])
-        flats, second = (
-            replace(flats, features=(*flats.features, Feature(flag, "flag")), answers=answers, imputed=imputed),
-            flag,
-        )
-    return (
-        flats,
-        (first, second),
-        f"{lines}[model]\ninteractions = {_toml([*whole.study.model.interactions, (first, second)])}",
-    )
-
-
-def _toml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _held_out(whole: Estimation, flats: Flats, spec: Spec) -> Floats:
+def _held_out(whole: Estimation, spec: Spec) -> Floats:
+    flats = whole.flats
     fold, predictions = (
         flats.fold_numbers(whole.study.benchmark.folds, whole.study.benchmark.seed),
         np.empty(len(flats)),

@@ -119,21 +119,23 @@ class Contribution(Record):
 
 
 class Proposal(Record):
-    """An interaction that SHAP points to, and the change in standard risk with it. `lines` are for study.toml."""
+    """An interaction that SHAP points to, and the change in standard risk with it."""
 
     features: tuple[str, str]
     strength: Figure
     change: Difference | None
     proposed: bool
-    lines: str
 
 
 class Explanation(Record):
+    """`line` has all that is proposed, for the study's [model]. The table method gets no proposals."""
+
     model: str
     interactions_from: str
     flats: int
     contributions: dict[str, Contribution]
     proposals: tuple[Proposal, ...]
+    line: str | None
 
 
 class Benchmark(Record):
@@ -141,6 +143,7 @@ class Benchmark(Record):
 
     protocol: Protocol
     folds: int
+    held_out_flats: int
     seed: int
     models: dict[str, Score]
     failed: dict[str, str]

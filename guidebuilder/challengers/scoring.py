@@ -10,6 +10,7 @@ import numpy as np
 from guidebuilder.challengers.accuracy import accuracy, difference, ranks
 from guidebuilder.challengers.attacks import Losses
 from guidebuilder.challengers.encoding import Encoder
+from guidebuilder.challengers.regressions import AUTO
 from guidebuilder.challengers.scores import Attack, Court, Plausible, Risks, Score
 from guidebuilder.challengers.table import CHALLENGERS
 from guidebuilder.challengers.threats import Threats
@@ -35,7 +36,7 @@ def scores(whole: Estimation, threats: Threats, trials: Mapping[str, tuple[Whole
     found = {}
     for name, (fitted, parts) in trials.items():
         challenger, risk, grid = CHALLENGERS[name], testing[name].standard_risk, grid_of(name, study)
-        used = parameters_of(name, study) | fitted.tuned
+        used = {key: value for key, value in parameters_of(name, study).items() if value != AUTO} | fitted.tuned
         found[name] = Score(
             standard_risk=risk,
             estimate=estimate_of(name, whole),

@@ -36,6 +36,7 @@ def _readable(train: Any, *settings: Any, seedless: bool = True, **more: Any) ->
     return Challenger(train, *settings, states_effects=True, by_hand=True, seedless=seedless, **more)  # type: ignore[misc]
 
 
+_BASE = ("max_depth", "base_n_estimators", "base_learning_rate")
 _LEAVES: dict[str, list[Any]] = {"min_samples_leaf": [2, 5, 12]}
 _FOREST_GRID = _LEAVES | {"max_features": [0.3, 0.6, 1.0]}
 _BOOSTING_GRID: dict[str, list[Any]] = {"max_depth": [2, 3, 5], "learning_rate": [0.05, 0.15]}
@@ -57,7 +58,7 @@ CHALLENGERS = {
         trees.bagging,
         {"base": "tree", "n_estimators": 30, "min_samples_leaf": AUTO},
         _LEAVES,
-        ("max_depth", "max_samples"),
+        (*_BASE, "max_samples"),
         "out_of_bag",
     ),
     "random_forest": Challenger(
@@ -81,16 +82,17 @@ CHALLENGERS = {
             "n_estimators": 15,
             "learning_rate": 0.5,
             "loss": "exponential",
-            "max_depth": 6,
             "min_samples_leaf": 10,
         },
         {"max_depth": [4, 6, 8], "learning_rate": [0.1, 0.5]},
+        _BASE,
     ),
     "gradient_boosting": Challenger(
         trees.gradient_boosting,
-        {"loss": "squared", "quantile": 0.5, "n_estimators": AUTO, "learning_rate": 0.15, "max_depth": 3}
+        {"loss": "squared", "n_estimators": AUTO, "learning_rate": 0.15, "max_depth": 3}
         | {"min_samples_leaf": 10, "max_features": 0.3, "subsample": 1.0},
         _BOOSTING_GRID,
+        ("quantile",),
     ),
     "xgboost": Challenger(
         trees.xgboost,

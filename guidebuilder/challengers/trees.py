@@ -14,7 +14,7 @@ from guidebuilder.model.flats import Flats
 from guidebuilder.tabulate.estimation import Estimation
 
 _PRUNING = np.geomspace(1e-4, 1e-2, 5)  # shares of the rents' variance
-_BOOSTED_BASE = {"n_estimators": 60, "learning_rate": 0.2, "max_depth": 3, "max_features": 0.5}
+_BOOSTED_BASE: Parameters = {"base_n_estimators": 60, "base_learning_rate": 0.2, "max_depth": 3}
 
 
 def _fitted(estimator: Any, flats: Flats) -> tuple[Subject, Encoder]:
@@ -51,18 +51,20 @@ def tree(training: Estimation, parameters: Parameters, seed: int) -> Subject:
     return replace(_summed(DecisionTreeRegressor(**parameters | tuned, random_state=seed), flats), tuned=tuned)
 
 
-def _base_learner(parameters: Parameters) -> tuple[Any, Parameters]:
-    """The base learner, and the parameters that are left for the ensemble."""
+def _base_learner(parameters: Parameters, depth: int | None) -> tuple[Any, Parameters, Parameters]:
+    """The base learner, the settings that it was given unasked, and the parameters that are left for the ensemble."""
     from sklearn.ensemble import GradientBoostingRegressor
     from sklearn.tree import DecisionTreeRegressor
 
-    own = {key: value for key, value in parameters.items() if key in ("max_depth", "min_samples_leaf")}
-    rest = {key: value for key, value in parameters.items() if key not in (*own, "base")}
     if parameters["base"] not in ("tree", "boosted_trees"):
         raise ValueError('base must be "tree" or "boosted_trees"')
-    if parameters["base"] == "tree":
-        return DecisionTreeRegressor(**own), rest
-    return GradientBoostingRegressor(**_BOOSTED_BASE, min_samples_leaf=own["min_samples_leaf"]), rest
+    boosted = parameters["base"] == "boosted_trees"
+    usual = _BOOSTED_BASE if boosted else {"max_depth": depth} if depth else {}
+    filled = {key: value for key, value in usual.items() if key not in parameters}
+    rest = {key: value for key, value in (parameters | filled).items() if key != "base"}
+    own = [key for key in rest if key in ("max_depth", "min_samples_leaf") or key.startswith("base_")]
+    learner = GradientBoostingRegressor if boosted else DecisionTreeRegressor
+    return learner(**{key.removeprefix("base_"): rest.pop(key) for key in own}), filled, rest
 
 
 def _bagged(estimator: Any, flats: Flats, tuned: Parameters) -> Subject:
@@ -90,8 +92,8 @@ def bagging(training: Estimation, parameters: Parameters, seed: int) -> Subject:
     from sklearn.ensemble import BaggingRegressor
 
     tuned = _leaf_size(parameters, training.flats, 8)
-    base, rest = _base_learner(parameters | tuned)
-    return _bagged(BaggingRegressor(base, **rest, random_state=seed), training.flats, tuned)
+    base, filled, rest = _base_learner(parameters | tuned, None)
+    return _bagged(BaggingRegressor(base, **rest, random_state=seed), training.flats, tuned | filled)
 
 
 def random_forest(training: Estimation, parameters: Parameters, seed: int) -> Subject:
@@ -111,12 +113,12 @@ def extra_trees(training: Estimation, parameters: Parameters, seed: int) -> Subj
 def adaboost(training: Estimation, parameters: Parameters, seed: int) -> Subject:
     from sklearn.ensemble import AdaBoostRegressor
 
-    base, rest = _base_learner(parameters)
+    base, filled, rest = _base_learner(parameters, 6)
     estimator = AdaBoostRegressor(base, **rest, random_state=seed)
     subject, encode = _fitted(estimator, training.flats)
     # Its prediction is a median and not a sum, so each stretch between splits has to be tried.
     trees = [tree for member in estimator.estimators_ for tree in sklearn_trees(member)]
-    return replace(subject, steps=lambda row: thresholds(trees, encode.column(row)))
+    return replace(subject, steps=lambda row: thresholds(trees, encode.column(row)), tuned=filled)
 
 
 def gradient_boosting(training: Estimation, parameters: Parameters, seed: int) -> Subject:
@@ -127,15 +129,16 @@ def gradient_boosting(training: Estimation, parameters: Parameters, seed: int) -
         settings["loss"], settings["loss"]
     )
     # scikit-learn has one parameter for both the quantile and Huber's threshold.
-    quantile = settings.pop("quantile")
+    tuned: Parameters = {"quantile": 0.5} if settings["loss"] == "quantile" and "quantile" not in settings else {}
+    quantile = settings.pop("quantile", 0.5)
     settings |= {"alpha": quantile} if settings["loss"] == "quantile" else {}
     if settings["n_estimators"] != AUTO:
-        return _summed(GradientBoostingRegressor(**settings, random_state=seed), flats)
+        return replace(_summed(GradientBoostingRegressor(**settings, random_state=seed), flats), tuned=tuned)
     # It holds a tenth of the training flats back, and grows until their error stops falling.
     stopping = {"n_estimators": 1000, "n_iter_no_change": 20, "validation_fraction": 0.1}
     estimator = GradientBoostingRegressor(**settings | stopping, random_state=seed)
     subject = _summed(estimator, flats)
-    return replace(subject, tuned={"rounds": int(estimator.n_estimators_)})
+    return replace(subject, tuned=tuned | {"n_estimators_": int(estimator.n_estimators_)})
 
 
 def xgboost(training: Estimation, parameters: Parameters, seed: int) -> Subject:

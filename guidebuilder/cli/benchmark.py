@@ -13,6 +13,7 @@ def show_benchmark(stages: Stages, result: Benchmark, as_json: bool) -> None:
         print_json(synthetic=stages.study.guide.synthetic, sample=stages.sample_summary, benchmark=result)
         return
     say_if_synthetic(stages.study.guide.synthetic)
+    say(f"{result.held_out_flats:,} flats were held out, in {result.folds:,} part{'s' * (result.folds > 1)}.\n")
     models = result.models.items()
     heads = ("", "Estimate", "Standard", "Minus spline", "Shared", "ρ", "Per flat", "ρ", "Plausible €/month")
     print_table(
@@ -35,6 +36,8 @@ def show_benchmark(stages: Stages, result: Benchmark, as_json: bool) -> None:
     scenarios = [f"{f.share:.0%} by {f.amount:+.0%}" for f in result.models["spline"].forgeries]
     shifts = ((name, *(f"{f.mean_shift:+.3f} / {f.worst_shift:+.3f}" for f in s.forgeries)) for name, s in models)
     print_table("Forged training rents: shift of the mean rent / of the worst group", ("", *scenarios), shifts)
+    worst = max(result.models["spline"].forgeries, key=lambda forgery: abs(forgery.worst_shift)).worst_group
+    say(f"The spline model's worst group is {worst or 'all flats'}.\n")
     used = ((name, _parameters(score)) for name, score in models if score.parameters)
     print_table("Parameters on all flats (*: chosen in training)", ("", ""), used, 2)
     levers = ((_GOALS[lever.goal], lever.action, lever.target, _responses(lever)) for lever in result.levers)
@@ -62,9 +65,9 @@ def _risks(name: str, score: Score) -> tuple[str, ...]:
         f"{score.standard_risk:.3f}",
         _interval(score.difference) * (name != "spline"),
         "≥" * (not one.shared_exact) + f"{one.shared:.2f}",
-        f"{one.rho.shared:.2f}",
+        "≥" * (not one.shared_exact) + f"{one.rho.shared:.2f}",
         "≥" * (not one.per_flat_exact) + f"{one.per_flat:.2f}",
-        f"{one.rho.per_flat:.2f}",
+        "≥" * (not one.per_flat_exact) + f"{one.rho.per_flat:.2f}",
         f"{score.plausible.monthly_worst:.2f}",
     )
 
@@ -84,16 +87,9 @@ def _show_explanation(explanation: Explanation) -> None:
         for name, c in explanation.contributions.items()
     )
     print_table("Mean contribution in €/m²", ("", "Guide", f"SHAP of {explanation.model}", "Correlation"), rows)
-    tested = ((" × ".join(p.features), f"{p.strength:.3f}", _interval(p.change)) for p in explanation.proposals)
-    print_table(
-        f"Strongest interactions in {explanation.interactions_from}",
-        ("", "SHAP", "Change in the regression's risk"),
-        tested,
-    )
-    proposed = [proposal for proposal in explanation.proposals if proposal.proposed]
-    for proposal in proposed:
-        say(
-            f"{' × '.join(proposal.features)} improves the regression. Merge this into the study:\n\n{proposal.lines}\n"
-        )
-    if not proposed:
-        say("No interaction clearly improves the regression.")
+    if explanation.proposals:
+        tested = ((" × ".join(p.features), f"{p.strength:.3f}", _interval(p.change)) for p in explanation.proposals)
+        heads = ("", "SHAP", "Change in the regression's risk")
+        print_table(f"Strongest interactions in {explanation.interactions_from}", heads, tested)
+        advice = f"This line under [model] in the study improves the regression:\n\n{explanation.line}\n"
+        say(advice if explanation.line else "No interaction clearly improves the regression.")

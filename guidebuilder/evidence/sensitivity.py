@@ -64,7 +64,7 @@ class _Probes:
             )
             for table in guide.surcharges
             for cell in table.cells()
-            if all(at or isinstance(axis, Classes) for axis, at in zip(table.axes, cell, strict=True))
+            if (cell[0] or isinstance(table.axes[0], Classes)) and all(cell[1:])
         ]
         grids = [cell_answers(estimation, table) for table in guide.tables]
         # A feature's own table is for flats to which no interaction applies.

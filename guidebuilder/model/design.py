@@ -13,7 +13,7 @@ from guidebuilder.model.spline import SplineBasis
 MAX_COEFFICIENTS = 1000
 
 Effect = tuple[str, ...]
-"""A feature's name; or that and the flag or category by which its effect differs."""
+"""A feature's name; or that and the feature by which its effect differs."""
 
 
 class UnidentifiedError(GuidebuilderError):
@@ -28,11 +28,16 @@ def effect_name(effect: Effect) -> str:
 
 @dataclass(frozen=True)
 class Condition:
-    """The flats that give one answer to a flag or category."""
+    """The flats that give one answer to a flag or category, or whose number reaches `threshold`."""
 
     row: int
     position: int
     name: str
+    threshold: float | None = None
+
+    def met(self, answers: Floats) -> Floats:
+        own = answers[self.row]
+        return np.where(own == self.position if self.threshold is None else own >= self.threshold, 1.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ class Term:
         return values[None] - self.centre
 
     def applies(self, answers: Floats) -> Floats | float:
-        return 1.0 * (answers[self.condition.row] == self.condition.position) if self.condition else 1.0
+        return self.condition.met(answers) if self.condition else 1.0
 
 
 def design(flats: Flats, effects: Sequence[Effect]) -> tuple[tuple[Term, ...], Floats]:
@@ -131,7 +136,14 @@ def _conditional_term(flats: Flats, main: Term, start: int, matrix: Floats) -> T
 
 
 def _conditions(flats: Flats, name: str) -> Iterator[Condition]:
-    feature = flats.feature(name)
+    feature, answers = flats.feature(name), flats[name]
+    if feature.is_number:
+        # It is cut in two near its median, at a value that can be a class edge.
+        edge = float(np.round(np.median(answers), 0 if np.ptp(answers) >= 5 else 2))
+        if not answers.min() < edge <= answers.max():
+            edge = float(answers[answers > answers.min()].min())
+        yield Condition(flats.position(name), 1, f"{name}=≥{edge:g}", edge)
+        return
     for position in range(1, feature.choices):
         yield Condition(
             flats.position(name), position, f"{name}={feature.levels[position]}" if feature.levels else name

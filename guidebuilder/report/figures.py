@@ -12,8 +12,9 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter
 
+from guidebuilder.arrays import Floats
 from guidebuilder.evidence.bins import Bin
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
@@ -124,13 +125,7 @@ class Figures:
         with self._drawing(2.9) as (axes,):
             axes.plot(*points.T, "o", color=GREY, markersize=4)
             axes.plot(*points[0], "D", color=ACCENT, markersize=6)
-            # Points too close for a label each share one.
-            scaled, labels = points / np.maximum(np.ptp(points, axis=0), 1e-9), dict[int, list[str]]()
-            for number, point in enumerate(scaled):
-                near = (at for at in labels if (np.abs(scaled[at] - point) < (0.035, 0.06)).all())
-                labels.setdefault(next(near, number), []).append(str(number + 1))
-            for at, numbers in labels.items():
-                axes.annotate(", ".join(numbers), tuple(points[at]), (5, 3), textcoords="offset points")
+            _number(axes, points, np.ptp(points, axis=0) * (0.035, 0.06))
             axes.set(xlabel=self._words["axes"]["standard"], ylabel=self._words["axes"]["attacked"])
             axes.margins(0.15)
             axes.grid()
@@ -139,7 +134,7 @@ class Figures:
     def by_k(self) -> str:
         models = self._results.benchmark.models
         common = max(set.intersection(*(set(score.by_k) for score in models.values())))
-        with self._drawing(2.6, ncols=2, sharey=True) as panels:
+        with self._drawing(3.2, ncols=2, sharey=True) as panels:
             for axes, kind in zip(panels, ("shared", "per_flat"), strict=True):
                 for name, score in reversed(models.items()):
                     risks = {0: score.standard_risk} | {
@@ -149,9 +144,11 @@ class Figures:
                     axes.plot(
                         list(risks), list(risks.values()), color=ACCENT if own else GREY, linewidth=2 if own else 0.6
                     )
-                axes.set(xlabel=self._words["axes"]["k"])
+                ends = np.array([(common, getattr(score.by_k[common], kind)) for score in models.values()])
+                _number(axes, ends, np.array([1, 0.055 * ends[:, 1].max()]))
+                axes.set(xlabel=self._words["axes"]["k"], xlim=(0, 1.35 * common))
                 axes.set_title(self._words["risks"][kind], fontsize=8.5)
-                axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+                axes.set_xticks(range(0, common + 1, 1 + common // 11))
                 axes.grid()
             panels[0].set(ylabel=self._words["axes"]["risk"], ylim=(0, None))
         return self._address
@@ -177,6 +174,16 @@ class Figures:
             stream = io.BytesIO()
             figure.savefig(stream, format="svg", metadata={"Date": None})
         self.images[f"figure:{len(self.images)}"] = stream.getvalue()
+
+
+def _number(axes: Axes, points: Floats, closest: Floats) -> None:
+    """Label points 1, 2, 3, … Those too close for a label each share one."""
+    labels: dict[int, list[str]] = {}
+    for number, point in enumerate(points):
+        near = (at for at in labels if (np.abs(points[at] - point) <= closest).all())
+        labels.setdefault(next(near, number), []).append(str(number + 1))
+    for at, numbers in labels.items():
+        axes.annotate(", ".join(numbers), tuple(points[at]), (5, 0), textcoords="offset points", va="center", size=7.5)
 
 
 def _bars(axes: Axes, bins: Sequence[Bin], colour: str) -> None:

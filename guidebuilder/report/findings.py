@@ -26,6 +26,7 @@ class Findings:
     standing: str
     clearly_better: tuple[str, ...]
     explained: float
+    best_is_behind: bool
     sturdier: tuple[str, ...]
     weakest_feature: str
     within_span: float
@@ -69,13 +70,14 @@ class Findings:
             advantage=advantage,
             standing="beaten" if better else "level" if advantage > 0 else "best",
             clearly_better=better,
+            best_is_behind=bool(best and (others[best].difference.lower or 0) > 0),
             explained=1 - (results.tables.rmse / model.rent_deviation) ** 2
             if guide.form == "table"
             else model.adjusted_r2,
             sturdier=tuple(
                 name
                 for name, score in others.items()
-                if score.adversarial_risk.per_flat < spline.adversarial_risk.per_flat
+                if score.by_k[1].per_flat_exact and score.adversarial_risk.per_flat < spline.adversarial_risk.per_flat
             ),
             weakest_feature=max(spline.by_feature, key=lambda name: spline.by_feature[name].per_flat),
             within_span=1 - results.tables.below_span - results.tables.above_span,

@@ -21,12 +21,15 @@ def base_features(study: Study, flats: Flats) -> tuple[str, ...]:
     return (study.survey.area, columns) if columns else (study.survey.area,)
 
 
+def as_effect(flats: Flats, pair: tuple[str, str]) -> Effect:
+    """The first feature's effect differs by the second, which is the flag or category if there is just one."""
+    return tuple(sorted(pair, key=lambda name: not flats.feature(name).is_number))
+
+
 def specification(study: Study, flats: Flats, form: Form) -> Spec:
     """Before any selection. The table method is accompanied by an additive regression, which supplies its tests."""
-    # The second of a pair is the flag or category by which the first one's effect differs.
-    pairs = ((b, a) if study.features[b].is_number else (a, b) for a, b in study.model.interactions)
     return Spec(
-        effects=(*Spec.of(flats, "legal").effects, *pairs),
+        effects=(*Spec.of(flats, "legal").effects, *(as_effect(flats, pair) for pair in study.model.interactions)),
         form="additive" if form == "table" else form,
         base=base_features(study, flats),
         variance=study.model.variance and form == "additive",

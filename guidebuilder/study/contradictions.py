@@ -48,8 +48,8 @@ def _model(study: "Study") -> Iterator[str]:
             yield f"features.{name} cannot be imputed, as that could set flags that exclude each other."
     for pair in model.interactions:
         yield from _unknown("model.interactions", pair, priced, "a priced feature")
-        if pair[0] == pair[1] or not set(pair) & set(discrete):
-            yield f"model.interactions needs two features in {list(pair)}, one of them a flag or category."
+        if pair[0] == pair[1]:
+            yield f"model.interactions needs two different features in {list(pair)}."
     if len({frozenset(pair) for pair in model.interactions}) < len(model.interactions):
         yield "model.interactions lists a pair twice."
     yield from _unknown("benchmark.plausible", study.benchmark.plausible, priced, "a priced feature")

@@ -1,5 +1,6 @@
 """Settings for the features, the model, the tables and the benchmark."""
 
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import pairwise
@@ -113,11 +114,16 @@ class TableSettings(Record):
     span_trim: Annotated[str, BeforeValidator(_trim, str | float)] = str(law.SPAN_TRIM.value[1])
 
 
+def _mistake(value: Any) -> Any:
+    if not re.fullmatch(r"\d{1,2}(\.\d+)? ?%" if isinstance(value, str) else r"\d+(\.\d+)?", str(value)):
+        raise ValueError('should be an amount such as 10, or a share below 100% such as "10%".')
+    return value
+
+
 # Bounded, so that no study can set an auditor's computer to work for ever.
 _Scalar = StrictBool | Annotated[StrictInt, Field(ge=0, le=5000)] | Annotated[StrictFloat, Field(ge=0)] | Name
 _Value = _Scalar | Annotated[list[Annotated[StrictInt, Field(gt=0, le=1024)]], Field(max_length=5)]
 _Values = Annotated[list[_Value], Field(min_length=1, max_length=20)]
-_Mistake = Annotated[StrictFloat, Field(ge=0)] | Annotated[str, Field(pattern=r"^\d{1,3}(\.\d+)? ?%$")]
 MAX_GRID = 200
 
 
@@ -131,7 +137,7 @@ class BenchmarkSettings(Record):
     parameters: dict[Name, dict[Name, _Value]] = {}
     grids: dict[Name, dict[Name, _Values]] = {}
     k: Annotated[Counts, Field(max_length=200)] = (2, 3, 5, 10)
-    plausible: dict[Name, _Mistake] = {}
+    plausible: dict[Name, Annotated[float | str, BeforeValidator(_mistake)]] = {}
     forged_amount: Annotated[float, Field(gt=0, lt=1)] = 0.2
 
     @model_validator(mode="after")

@@ -98,7 +98,8 @@ class Study(Record):
     def effect_label(self, name: str) -> str:
         """For names such as "bath", "location=2" and "bath:location=2"."""
         parts = (part.partition("=") for part in name.split(":"))
-        return " × ".join(self.label(own) + f": {self.levels(own).get(level)}" * bool(level) for own, _, level in parts)
+        labels = ((self.label(own), self.levels(own).get(level, level)) for own, _, level in parts)
+        return " × ".join(": ".join(filter(None, pair)) for pair in labels)
 
     def levels(self, name: str) -> dict[str, str]:
         return self.features[name].levels if name in self.features else {}

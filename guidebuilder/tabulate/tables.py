@@ -1,5 +1,6 @@
 """A regression as printed tables."""
 
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
@@ -49,7 +50,7 @@ class _Tables:
 
     def surcharge(self, effect: Effect) -> Table:
         model, terms = self._model, self._terms(effect)
-        axes = [self._axis(effect, MAX_SURCHARGE_CLASSES), *(self._axis((name,), 0) for name in effect[1:])]
+        axes = [self._axis(effect, MAX_SURCHARGE_CLASSES), *(self._by(name, terms[0]) for name in effect[1:])]
         amounts = np.zeros((len(axes[0]), len(axes[1]) if axes[1:] else 1))
         for term in terms:
             column = term.condition.position if term.condition else 0
@@ -69,6 +70,14 @@ class _Tables:
             return axis
         curves = (partial(self._in_euros, term) for term in self._terms(effect))
         return choose_classes(name, flats[name], flats.weights, curves, most, self._layout.whole(name))
+
+    def _by(self, name: str, term: Term) -> Axis:
+        """An interaction's second axis. A number keeps its range, in two classes."""
+        axis = self._axis((name,), 1)
+        if not isinstance(axis, Classes) or not term.condition:
+            return axis
+        edge = Decimal(repr(term.condition.threshold).removesuffix(".0"))
+        return Classes(feature=name, starts=(axis.starts[0], edge), end=axis.end)
 
     def _in_euros(self, term: Term, values: Floats) -> Floats:
         return self._model.effect(term, values) * (1 if self._model.unit(term) == "euro" else self._mean_rent)
