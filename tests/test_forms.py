@@ -1,6 +1,7 @@
 """Each form against mgcv, known truth and hand calculation, and each through to a priced flat."""
 
 import json
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -70,6 +71,16 @@ def test_a_model_of_the_variance_sharpens_the_estimates():
     effects = Spec.of(flats, "legal").effects
     plain, refitted = (Inference(fit_model(flats, Spec(effects, base=("area",), variance=v))) for v in (False, True))
     assert refitted.estimates()["common"].std_error < 0.97 * plain.estimates()["common"].std_error
+
+
+@pytest.mark.parametrize("count", [100, 500])
+def test_the_model_of_the_variance_converges_under_heavy_tails(count):
+    for seed in range(25):
+        random = np.random.default_rng(seed)
+        flats = simulation.simulated(count, True, False, "additive", random)
+        flats = replace(flats, rent=np.maximum(flats.rent + random.standard_t(3, count), 1))
+        fit = fit_model(flats, Spec(Spec.of(flats, "legal").effects[:5], base=("area", "year"), variance=True))
+        assert fit.fitted.mean() == pytest.approx(flats.rent.mean(), rel=0.05)
 
 
 def surcharges(*values):

@@ -15,7 +15,8 @@ from guidebuilder.model.regression import Regression
 Form = Literal["additive", "percent", "factors"]
 Unit = Literal["euro", "share", "log"]
 
-MAX_ITERATIONS = 50
+MAX_ITERATIONS = 500
+_SMOOTHING_PASSES = 25
 
 
 @dataclass(frozen=True)
@@ -129,13 +130,18 @@ def fit_what_is_identified(flats: Flats, spec: Spec) -> Fit:
 def _log_link(terms: tuple[Term, ...], matrix: Floats, response: Floats, weights: Floats, power: int) -> Regression:
     """A mean of exp(Xβ) and a variance in proportion to its `power`. Each pass chooses the smoothing anew."""
     level = np.full(len(response), np.log(np.average(response, weights=weights)))
-    for _ in range(MAX_ITERATIONS):
+    penalty: Floats | None = None
+    stride, last = 1.0, np.zeros(len(level))
+    for iteration in range(MAX_ITERATIONS):
         mean = np.exp(level)
-        regression = Regression.fit(terms, matrix, level + response / mean - 1, weights, mean ** (2 - power))
+        regression = Regression.fit(terms, matrix, level + response / mean - 1, weights, mean ** (2 - power), penalty)
         step = regression.fitted - level
         if (largest := float(np.abs(step).max())) < 1e-7:
             return regression
-        level = level + step / max(largest, 1)
+        if iteration >= _SMOOTHING_PASSES:
+            # Heavy tails can make the passes circle. With the smoothing fixed, short enough steps always settle.
+            penalty, stride = regression.penalty, stride * (0.7 if step @ last < 0 else 1)
+        level, last = level + stride * step / max(largest, 1), step
     names = listing(dict.fromkeys(effect_name(term.effect) for term in terms), 50)
     raise GuidebuilderError(
         f"The fit of {names} on the log scale did not converge. Check the flagged rents, or use another form."

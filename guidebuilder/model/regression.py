@@ -11,7 +11,7 @@ from guidebuilder.arrays import Floats, Indices
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.model.design import Term, require_identified
 from guidebuilder.model.flats import effective_size
-from guidebuilder.model.smoothing import reml_penalty
+from guidebuilder.model.smoothing import inverted, reml_penalty
 
 BLOCK = 4096  # flats at a time, so that temporary arrays stay in the processor's cache
 
@@ -48,8 +48,15 @@ class Regression:
 
     @classmethod
     def fit(
-        cls, terms: Sequence[Term], matrix: Floats, response: Floats, weights: Floats, precision: Floats | None = None
+        cls,
+        terms: Sequence[Term],
+        matrix: Floats,
+        response: Floats,
+        weights: Floats,
+        precision: Floats | None = None,
+        penalty: Floats | None = None,
     ) -> Self:
+        """Without a `penalty`, REML chooses it."""
         weights = weights / weights.mean()
         size = effective_size(weights)
         if size <= len(matrix):
@@ -65,7 +72,9 @@ class Regression:
         gram = cross_product(matrix, np.sqrt(weights))
         require_identified(terms, gram)
         moments = matrix @ (weights * centred)
-        penalty, inverse = reml_penalty(terms, gram, moments, float(weights @ np.square(centred)), size)
+        if penalty is None:
+            penalty = reml_penalty(terms, gram, moments, float(weights @ np.square(centred)), size)
+        inverse, _ = inverted(gram + np.diag(penalty))
         coefficients = inverse @ moments
         coefficients[0] += mean
         return cls(tuple(terms), matrix, response, weights, gram, penalty, inverse, coefficients)

@@ -56,16 +56,15 @@ def inverted(matrix: Floats) -> tuple[Floats, float]:
 
 def reml_penalty(
     terms: Sequence[Term], gram: Floats, moments: Floats, total_squares: float, effective_size: float
-) -> tuple[Floats, Floats]:
-    """The diagonal of the penalty matrix S at the optimum, and (X'WX + S)⁻¹."""
+) -> Floats:
+    """The diagonal of the penalty matrix at the optimum."""
     curves = [term for term in terms if term.penalised.start < term.penalised.stop]
     members = np.zeros((len(curves), len(gram)))
     for row, term in zip(members, curves, strict=True):
         row[term.penalised] = 1
-    penalty = np.zeros(len(gram))
-    if curves:
-        penalty = np.exp(_optimum(Criterion(gram, moments, total_squares, effective_size, members), curves)) @ members
-    return penalty, inverted(gram + np.diag(penalty))[0]
+    if not curves:
+        return np.zeros(len(gram))
+    return np.exp(_optimum(Criterion(gram, moments, total_squares, effective_size, members), curves)) @ members
 
 
 def _optimum(criterion: Criterion, curves: Sequence[Term]) -> Floats:
