@@ -71,7 +71,7 @@ def pygam_opinion(fit: Fit) -> Opinion:
     worst = np.abs(differences).argmax()
     curve = max(curves, key=lambda name: abs(curves[name][worst]))
     answers = fit.flats[curve.partition(":")[0]]
-    at_edge = min((answers < answers[worst]).mean(), (answers > answers[worst]).mean()) < _EDGE_SHARE
+    at_edge = min((answers <= answers[worst]).mean(), (answers >= answers[worst]).mean()) < _EDGE_SHARE
     return Opinion.model_validate(found | {"curve": curve, "at_edge": bool(at_edge)})
 
 
