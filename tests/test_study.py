@@ -37,6 +37,7 @@ def test_every_misspelt_key_is_reported_with_the_right_one(tmp_path):
             },
             "an amount in it",
         ),
+        ({"decisions": [{"ids": "MS-017", "action": "keep", "reason": "ms-017 geprüft"}]}, "identifier in its reason"),
         ({"model": {"form": "percent", "variance": True}}, "does not go with"),
         ({"model": {"interactions": [["area", "area"]]}}, "two different features"),
         ({"selection": {"criterion": "aic", "forced": "baht"}}, 'Did you mean "bath"'),

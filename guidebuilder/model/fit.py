@@ -128,7 +128,7 @@ def fit_what_is_identified(flats: Flats, spec: Spec) -> Fit:
 
 
 def _log_link(terms: tuple[Term, ...], matrix: Floats, response: Floats, weights: Floats, power: int) -> Regression:
-    """A mean of exp(Xβ) and a variance in proportion to its `power`. Each pass chooses the smoothing anew."""
+    """A mean of exp(Xβ), and a variance in proportion to its `power`. The first passes also choose the smoothing."""
     level = np.full(len(response), np.log(np.average(response, weights=weights)))
     penalty: Floats | None = None
     stride, last = 1.0, np.zeros(len(level))

@@ -56,13 +56,12 @@ class Inference:
             self._filling = only.scale * only.gram
         self._penalty = np.concatenate([stage.penalty for stage in stages])
         self._slopes, self._jacobian = _linearised(fit)
-        bread = (
-            self._jacobian @ np.linalg.inv(self._slopes + np.diag(self._penalty)) if stages[1:] else stages[0].inverse
-        )
+        self._bread: Floats = stages[0].inverse
+        if stages[1:]:
+            self._bread = self._jacobian @ np.linalg.inv(self._slopes + np.diag(self._penalty))
         # The penalty's share allows for the bias that smoothing brings, as mgcv's covariance does.
         bias = np.concatenate([stage.scale * stage.penalty for stage in stages])
-        self._bread = bread
-        self.covariance: Floats = bread @ (self._filling + np.diag(bias)) @ bread.T
+        self.covariance: Floats = self._bread @ (self._filling + np.diag(bias)) @ self._bread.T
 
     def standard_errors(self, contrasts: Floats) -> Floats:
         errors: Floats = np.sqrt(np.maximum(np.einsum("ij,ij->i", contrasts @ self.covariance, contrasts), 0))

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from guidebuilder.errors import quoted
 from guidebuilder.records import Record
-from guidebuilder.spelling import code
+from guidebuilder.spelling import code, fold
 from guidebuilder.study.values import Codes, Count, Counts, Name, Positive, Reason
 
 
@@ -31,6 +31,9 @@ class Decision(Record):
     def _names_rows(self) -> Self:
         if not self.ids and not self.rows:
             raise ValueError("needs ids or rows.")
+        # Short ones are left alone, as they turn up in any text with a figure.
+        if any(len(key) > 3 and fold(key) in fold(self.reason) for key in self.ids):
+            raise ValueError("has an identifier in its reason, which is published and archived. Leave it out.")
         return self
 
 
