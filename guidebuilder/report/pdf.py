@@ -32,7 +32,8 @@ class _Resources(URLFetcher):  # type: ignore[misc]
 
 
 def to_pdf(html: str, images: Mapping[str, bytes]) -> bytes:
-    # A line would otherwise break after the slash. The look-ahead leaves attribute values alone.
-    html = re.sub(r"€/m²(?![^<]*>)", '<span class="unit">€/m²</span>', html)
+    # A line would otherwise break after the slash. The span takes in the whole word, amount and punctuation included,
+    # or WeasyPrint breaks the line far too early. The look-ahead leaves attribute values alone.
+    html = re.sub(r"(?<![^ \n>])[^ \n<>]*€/m²[^ \n<>]*(?![^<]*>)", r'<span class="unit">\g<0></span>', html)
     document = weasyprint.HTML(string=html, url_fetcher=_Resources(images))
     return bytes(document.write_pdf(pdf_variant="pdf/a-2u", font_config=FontConfiguration()))
