@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 from guidebuilder.arrays import Floats
 from guidebuilder.model.fit import Form, Spec, fit_model
 from guidebuilder.model.flats import Feature, Flats
-from guidebuilder.model.inference import Inference, terms_of
+from guidebuilder.model.inference import Inference
 
 FEATURES = (
     Feature("area", "spline"),
@@ -70,7 +70,7 @@ def trial(count: int, weighted: bool, clustered: bool, form: Form, seed: int) ->
     inference = Inference(fit)
     estimates, scale = inference.estimates(), _EUROS_PER_SHARE if form == "additive" else 1
     outcomes = [estimates[name].lower <= scale * share <= estimates[name].upper for name, share in SHARES.items()]
-    outcomes += [inference.p_value(terms_of(fit, (name,))) < 0.05 for name in IDLE]
+    outcomes += [inference.p_value(fit.model.terms_of((name,))) < 0.05 for name in IDLE]
     if form == "additive":
         term, grid = fit.model.terms[0], np.linspace(flats["area"].min(), flats["area"].max(), 61)
         true = _area_curve(grid) - _area_curve(flats["area"]).mean()

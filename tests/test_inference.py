@@ -11,7 +11,7 @@ from support import REFERENCE, reference_flats, refusal, stages_of
 from guidebuilder import AdditiveRegressor
 from guidebuilder.model.fit import Spec, fit_model
 from guidebuilder.model.flats import Feature, Flats
-from guidebuilder.model.inference import Inference, score_variance, terms_of
+from guidebuilder.model.inference import Inference, score_variance
 from guidebuilder.model.sandwich import Clustered
 
 STRAIGHT = (
@@ -112,7 +112,7 @@ def test_a_wiggly_curve_and_a_category_are_found():
     flats = simulation.simulated(1500, False, False, "additive", np.random.default_rng(0))
     flats = replace(flats, rent=flats.rent + 0.6 * np.cos(2 * flats["idle_curve"]))
     fit = fit_model(flats, Spec.of(flats, "legal"))
-    assert all(Inference(fit).p_value(terms_of(fit, (name,))) < 1e-6 for name in ("idle_curve", "zone"))
+    assert all(Inference(fit).p_value(fit.model.terms_of((name,))) < 1e-6 for name in ("idle_curve", "zone"))
 
 
 def test_landlords_are_the_default_clusters_and_stay_together_in_folds(tmp_path):

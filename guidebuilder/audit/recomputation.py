@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
-from typing import Any
 
 from pydantic_core import to_jsonable_python
 
@@ -40,7 +39,8 @@ def check_recomputation(members: Mapping[str, bytes], progress: Progress, jobs: 
         if check == "guide":
             yield from in_guide(Guide.from_json(members.get(archive.GUIDE, b""), archive.GUIDE), stages.guide)
         for part in _CHECKS[check][0]:
-            yield from in_data(_data(getattr(published, part)), _data(stages.part(part, progress)), part)
+            archived, recomputed = getattr(published, part), stages.part(part, progress)
+            yield from in_data(to_jsonable_python(archived), to_jsonable_python(recomputed), part)
         if check == "sample":
             yield from chain.from_iterable(in_rows(name, members.get(name, b""), rows[name]) for name in rows)
 
@@ -49,7 +49,3 @@ def check_recomputation(members: Mapping[str, bytes], progress: Progress, jobs: 
             yield Check.of(name, findings(name), holds)
         except GuidebuilderError as error:
             yield Check.of(name, error.problems, holds)
-
-
-def _data(part: object) -> Any:
-    return to_jsonable_python(part)

@@ -92,10 +92,9 @@ def _splits(whole: Estimation) -> list[Indices]:
         return list(np.arange(len(flats))[:, None])
     if settings.protocol == "holdout":
         # The last fold, as the first has the largest cluster.
-        fold = flats.fold_numbers(10, settings.seed)
-        return [np.flatnonzero(fold == fold.max())]
-    fold = flats.fold_numbers(settings.folds, settings.seed)
-    return [np.flatnonzero(fold == number) for number in np.unique(fold)]
+        *_, last = flats.fold_masks(10, settings.seed)
+        return [np.flatnonzero(last)]
+    return [np.flatnonzero(rows) for rows in flats.fold_masks(settings.folds, settings.seed)]
 
 
 def _levers(whole: Estimation, limits: Floats) -> tuple[Lever, ...]:

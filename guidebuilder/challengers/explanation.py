@@ -31,9 +31,9 @@ def explain(whole: Estimation, best: tuple[str, Forest], shallow: tuple[str, For
     flats, (name, forest) = whole.flats, best
     rows = list(dict.fromkeys(forest.encode.sources.tolist()))
     # A change in the logarithm is a share of the rent.
-    euros = float(np.average(flats.rent, weights=flats.weights)) if whole.study.benchmark.log_response else 1
+    euros = flats.mean_rent if whole.study.benchmark.log_response else 1
     values = euros * shap_values(forest, flats.answers[:, : _affordable(forest, 1, 50)])
-    count = min(len(values), len(flats))
+    count = len(values)
     contributions = {}
     for row, theirs in zip(rows, values.T, strict=True):
         ours, weights = guide_contributions(whole, row, count), flats.weights[:count]
@@ -124,12 +124,9 @@ def _proposals(whole: Estimation, strengths: dict[tuple[str, str], float]) -> It
 
 
 def _held_out(whole: Estimation, spec: Spec) -> Floats:
-    flats = whole.flats
-    fold, predictions = (
-        flats.fold_numbers(whole.study.benchmark.folds, whole.study.benchmark.seed),
-        np.empty(len(flats)),
-    )
-    for rows in (fold == number for number in np.unique(fold)):
+    flats, settings = whole.flats, whole.study.benchmark
+    predictions = np.empty(len(flats))
+    for rows in flats.fold_masks(settings.folds, settings.seed):
         training, test = flats.split(rows)
         predictions[rows] = fit_what_is_identified(training, spec).model.predict(test.answers)
     return predictions

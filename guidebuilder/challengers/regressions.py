@@ -45,8 +45,7 @@ def guide(training: Estimation, _parameters: Parameters, _seed: int) -> Subject:
 
 
 def inner_splits(flats: Flats, seed: int, count: int = INNER_FOLDS) -> list[tuple[Indices, Indices]]:
-    fold = flats.fold_numbers(count, seed)
-    return [(np.flatnonzero(fold != number), np.flatnonzero(fold == number)) for number in np.unique(fold)]
+    return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in flats.fold_masks(count, seed)]
 
 
 class _Straight:

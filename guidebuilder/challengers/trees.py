@@ -81,7 +81,7 @@ def _bagged(estimator: Any, flats: Flats, tuned: Parameters) -> Subject:
                 total[rows] += member.predict(table[rows])
         # A flat that every member saw has no such prediction, and gets the mean rent.
         counts = counted.sum(axis=1)
-        return np.where(counts, total / np.maximum(counts, 1), np.average(flats.rent, weights=flats.weights))
+        return np.where(counts, total / np.maximum(counts, 1), flats.mean_rent)
 
     by_tree = np.repeat(unseen, [len(trees) for trees in members], axis=1)
     subject.left_out = Subject(out_of_bag, forest=replace(subject.forest, counted=by_tree))

@@ -7,7 +7,7 @@ from guidebuilder.guide.forms import Form
 from guidebuilder.model.design import Term, effect_name
 from guidebuilder.model.fit import Fit, Unit
 from guidebuilder.model.flats import root_mean_square
-from guidebuilder.model.inference import INTERCEPT, Inference, terms_of
+from guidebuilder.model.inference import INTERCEPT, Inference
 from guidebuilder.records import Figure, Record
 from guidebuilder.tabulate.estimation import Estimation
 
@@ -78,11 +78,11 @@ def summarise_model(estimation: Estimation) -> ModelSummary:
     smooths = {term.names[0]: _smooth(term, fit, inference) for term in model.terms if term.spline}
     p_values = {}
     for effect in model.spec.effects:
-        names = [name for term in terms_of(fit, effect) for name in term.names]
+        names = [name for term in fit.model.terms_of(effect) for name in term.names]
         single = (coefficients | smooths)[names[0]]
-        p_values[effect_name(effect)] = inference.p_value(terms_of(fit, effect)) if names[1:] else single.p_value
+        p_values[effect_name(effect)] = inference.p_value(fit.model.terms_of(effect)) if names[1:] else single.p_value
     rmse = root_mean_square(flats.rent - fit.fitted, flats.weights)
-    deviation = root_mean_square(flats.rent - np.average(flats.rent, weights=flats.weights), flats.weights)
+    deviation = root_mean_square(flats.rent - flats.mean_rent, flats.weights)
     return ModelSummary(
         form=estimation.form,
         coefficients=coefficients,

@@ -35,9 +35,8 @@ class HeldOut(Record):
 
 
 def held_out(study: Study, flats: Flats, form: Form, groups: Sequence[Group] = ()) -> HeldOut:
-    fold = flats.fold_numbers(study.benchmark.folds, study.benchmark.seed)
     errors, within, outside = np.empty(len(flats)), np.empty(len(flats)), np.empty(len(flats), dtype=bool)
-    for rows in (fold == number for number in np.unique(fold)):
+    for rows in flats.fold_masks(study.benchmark.folds, study.benchmark.seed):
         training, test = flats.split(rows)
         estimation = Estimation(study, training, form)
         try:

@@ -45,6 +45,9 @@ class Model:
     terms: tuple[Term, ...]
     coefficients: Floats
 
+    def terms_of(self, effect: Effect) -> list[Term]:
+        return [term for term in self.terms if term.effect == effect]
+
     def unit(self, term: Term | None) -> Unit:
         """Of a term's coefficients, or of the intercept."""
         if self.spec.form == "factors":

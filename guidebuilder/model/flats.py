@@ -53,6 +53,10 @@ class Flats:
     def __len__(self) -> int:
         return len(self.rent)
 
+    @property
+    def mean_rent(self) -> float:
+        return float(np.average(self.rent, weights=self.weights))
+
     def position(self, name: str) -> int:
         return [feature.name for feature in self.features].index(name)
 
@@ -97,14 +101,18 @@ class Flats:
             heapq.heapreplace(loads, (load + int(sizes[unit]), lightest[1]))
         return fold[self.cluster]
 
+    def fold_masks(self, count: int, seed: int) -> Iterator[Mask]:
+        """The flats of each fold. With few clusters, there are fewer folds than `count`."""
+        fold = self.fold_numbers(count, seed)
+        return (fold == number for number in np.unique(fold))
+
     def split(self, held_out: Mask) -> tuple[Self, Self]:
         """Training and held-out flats. No held-out answer informs an imputation."""
         training, test = self.take(np.flatnonzero(~held_out)), self.take(np.flatnonzero(held_out))
         return training.imputed_from(training), test.imputed_from(training)
 
     def folds(self, count: int, seed: int) -> Iterator[tuple[Self, Self]]:
-        fold = self.fold_numbers(count, seed)
-        return (self.split(fold == number) for number in np.unique(fold))
+        return map(self.split, self.fold_masks(count, seed))
 
 
 def root_mean_square(errors: Floats, weights: Floats) -> float:

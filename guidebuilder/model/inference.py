@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import fdtrc, stdtr, stdtrit
 
 from guidebuilder.arrays import Floats, Indices
-from guidebuilder.model.design import Effect, Term
+from guidebuilder.model.design import Term
 from guidebuilder.model.fit import Fit
 from guidebuilder.model.regression import cross_product
 from guidebuilder.model.sandwich import Clustered, Flatwise
@@ -164,10 +164,6 @@ class Inference:
         """Contrasts of the model's coefficients as contrasts of one stage's."""
         split = len(self._fit.stages[0].coefficients)
         return np.pad(contrasts[:, split:], ((0, 0), (1, 0))) if number else contrasts[:, :split]
-
-
-def terms_of(fit: Fit, effect: Effect) -> list[Term]:
-    return [term for term in fit.model.terms if term.effect == effect]
 
 
 def term_rows(terms: list[Term] | tuple[Term, ...]) -> Indices:

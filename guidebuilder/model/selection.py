@@ -12,7 +12,7 @@ from guidebuilder.errors import GuidebuilderError
 from guidebuilder.model.design import Effect, fewest_cases
 from guidebuilder.model.fit import Fit, Spec, fit_what_is_identified
 from guidebuilder.model.flats import Flats, effective_size
-from guidebuilder.model.inference import Errors, Inference, term_rows, terms_of
+from guidebuilder.model.inference import Errors, Inference, term_rows
 
 _RESAMPLED_SHARE = 0.632  # as many distinct flats as a bootstrap sample has, without its duplicates
 
@@ -66,7 +66,7 @@ def select(flats: Flats, spec: Spec, rules: Rules) -> tuple[Spec, list[Step]]:
 def _weakest(fit: Fit, candidates: list[Effect], rules: Rules) -> Step | None:
     if rules.criterion == "significance":
         inference = Inference(fit, rules.errors, rules.significance)
-        figures = {effect: inference.p_value(terms_of(fit, effect)) for effect in candidates}
+        figures = {effect: inference.p_value(fit.model.terms_of(effect)) for effect in candidates}
         threshold = rules.significance
     else:
         # Candidates are never in the base table, so they are all in the last stage.

@@ -10,7 +10,7 @@ from guidebuilder.study import Study
 from guidebuilder.study.variables import ARCHIVE_ROW
 from guidebuilder.survey.freeze import archive_rows
 from guidebuilder.survey.table import Survey
-from guidebuilder.survey.writing import csv_bytes, inert, number_text
+from guidebuilder.survey.writing import csv_bytes, inert, number_text, serial_text
 
 
 def sample_csv(sample: Sample, fitted: Floats, printed: Floats) -> bytes:
@@ -56,9 +56,8 @@ def pseudonyms_csv(study: Study, original: Survey) -> bytes:
     columns.pop("id", None)
     for role in ("id", "landlord", "building"):
         if name := getattr(study.survey, role):
-            serials = original.serials(name)
             columns[role] = inert(original.spellings[name])
-            columns[f"{role}_serial"] = number_text(np.where(serials > 0, serials, np.nan))
+            columns[f"{role}_serial"] = serial_text(original.serials(name))
     return _for_excel(study, columns)
 
 

@@ -86,7 +86,7 @@ def summarise(study: Study, survey: Survey, sample: Sample) -> SampleSummary:
         n_used=len(flats),
         clusters=None if flats.cluster is None else int(flats.cluster.max()) + 1,
         effective_size=effective_size(weights),
-        mean_rent=np.average(flats.rent, weights=weights),
+        mean_rent=flats.mean_rent,
         unweighted_mean_rent=flats.rent.mean(),
         mean_area=np.average(flats[study.survey.area], weights=weights),
         response_rate=responses / contacted if contacted else None,

@@ -51,6 +51,9 @@ class Request:
     def refusal(self, problem: str) -> GuidebuilderError:
         return GuidebuilderError(f"{self.name}: {problem}")
 
+    def empty(self) -> GuidebuilderError:
+        return self.refusal("is empty. It needs a header row, and below it one row for each flat.")
+
     def require_size(self, rows: int, columns: int) -> None:
         for size, limit, what in (
             (rows, MAX_ROWS, "rows"),
@@ -67,7 +70,7 @@ class Request:
         """The row with most of the wanted headers; among equals, the first that is too full for a title."""
         filled = [sum(bool(str(cell).strip()) for cell in row) for row in top[:HEADER_SEARCH_ROWS]]
         if not any(filled):
-            raise self.refusal("is empty. It needs a header row, and below it one row for each flat.")
+            raise self.empty()
         usual = np.median([count for count in filled if count])
         return max(range(len(filled)), key=lambda row: (self.matches(top[row]), filled[row] >= 0.9 * usual))
 

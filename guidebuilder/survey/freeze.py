@@ -13,7 +13,7 @@ from guidebuilder.spelling import NO_ANSWER
 from guidebuilder.study import Study
 from guidebuilder.study.variables import ARCHIVE_ROW
 from guidebuilder.survey.table import Survey
-from guidebuilder.survey.writing import csv_bytes, date_text, inert, number_text
+from guidebuilder.survey.writing import csv_bytes, date_text, inert, number_text, serial_text
 
 STUDY = "study.toml"
 SURVEY = "survey.csv"
@@ -56,8 +56,7 @@ def _survey_columns(study: Study, survey: Survey) -> Iterator[tuple[str, pa.Arra
     for name in study.variables.columns:
         kind = study.variables.types[name]
         if kind == "key":
-            serials = survey.serials(name)
-            text = number_text(np.where(serials > 0, serials, np.nan))
+            text = serial_text(survey.serials(name))
         else:
             text = _value_text(kind, survey.texts[name] if kind == "text" else survey.numbers[name])
         yield name, pc.if_else(survey.blanks[name], "", text.fill_null(NO_ANSWER))

@@ -50,7 +50,7 @@ def _survey_sheet(workbook: CalamineWorkbook, request: Request) -> CalamineSheet
             request.require_size(sheet.end[0], sheet.end[1] + 1)
             matches[sheet] = max(map(request.matches, sheet.to_python(nrows=HEADER_SEARCH_ROWS)))
     if not matches:
-        raise request.refusal("is empty. It needs a header row, and below it one row for each flat.")
+        raise request.empty()
     best = [sheet for sheet, count in matches.items() if count >= 0.6 * max(matches.values())]
     if len(best) > 1:
         raise request.refusal(

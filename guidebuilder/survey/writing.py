@@ -23,6 +23,11 @@ def number_text(values: Floats | Indices, decimal: str = ".") -> pa.Array:
     return pc.replace_substring(pc.cast(pa.array(values, from_pandas=True), pa.string()), ".", decimal)
 
 
+def serial_text(serials: Indices) -> pa.Array:
+    """Null for 0, which stands for a row without a key."""
+    return number_text(np.where(serials > 0, serials, np.nan))
+
+
 def date_text(days: Floats) -> pa.Array:
     return pc.cast(pa.array(np.nan_to_num(days).astype(np.int32), pa.date32(), mask=np.isnan(days)), pa.string())
 

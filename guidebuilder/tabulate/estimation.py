@@ -68,7 +68,7 @@ class Estimation:
     def printed(self, answers: Floats | None = None) -> Floats:
         """By the tables. Where a cell is not printed, the mean rent stands in, so that every flat has an error."""
         rents = printed_rents(self.guide.tables, self.guide.unit, self.flats, answers)
-        return np.where(np.isnan(rents), np.average(self.flats.rent, weights=self.flats.weights), rents)
+        return np.where(np.isnan(rents), self.flats.mean_rent, rents)
 
     def predict(self, answers: Floats) -> Floats:
         """By the model, which for the table method is the table."""

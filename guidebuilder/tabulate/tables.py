@@ -34,7 +34,7 @@ class _Tables:
 
     def __init__(self, layout: Layout, model: Model) -> None:
         self._layout, self._flats, self._model = layout, layout.flats, model
-        self._mean_rent = float(np.average(self._flats.rent, weights=self._flats.weights))
+        self._mean_rent = self._flats.mean_rent
 
     def base(self, inference: Inference | None) -> Table:
         model, width = self._model, len(self._model.coefficients)
@@ -42,14 +42,14 @@ class _Tables:
         contrasts = np.eye(width)[:1]
         for axis in axes:
             own = np.zeros((len(axis), width))
-            for term in self._terms((axis.feature,)):
+            for term in self._model.terms_of((axis.feature,)):
                 own[:, term.rows] = self._class_means(term, axis)
             contrasts = (contrasts[:, None] + own).reshape(-1, width)
         thin = self._uncertain(contrasts, inference) if inference else None
         return filled_table(axes, model.rent(contrasts @ model.coefficients, 0.0), "rent", thin)
 
     def surcharge(self, effect: Effect) -> Table:
-        model, terms = self._model, self._terms(effect)
+        model, terms = self._model, self._model.terms_of(effect)
         axes = [self._axis(effect, MAX_SURCHARGE_CLASSES), *(self._by(name, terms[0]) for name in effect[1:])]
         amounts = np.zeros((len(axes[0]), len(axes[1]) if axes[1:] else 1))
         for term in terms:
@@ -61,14 +61,11 @@ class _Tables:
         values = {"additive": amounts, "percent": 100 * amounts, "factors": np.exp(amounts)}[model.spec.form]
         return filled_table(axes, values, SURCHARGE_UNITS[model.spec.form], thin)
 
-    def _terms(self, effect: Effect) -> list[Term]:
-        return [term for term in self._model.terms if term.effect == effect]
-
     def _axis(self, effect: Effect, most: int) -> Axis:
         name, flats = effect[0], self._flats
         if axis := self._layout.given_axis(name):
             return axis
-        curves = (partial(self._in_euros, term) for term in self._terms(effect))
+        curves = (partial(self._in_euros, term) for term in self._model.terms_of(effect))
         return choose_classes(name, flats[name], flats.weights, curves, most, self._layout.whole(name))
 
     def _by(self, name: str, term: Term) -> Axis:
