@@ -8,6 +8,7 @@ demo: setup
 	$(BIN)/guidebuilder demo --out musterstadt --replace
 
 test: setup
+	@sh scripts/install-test-tools.sh
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

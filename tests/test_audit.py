@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 import guidebuilder
-from guidebuilder.audit.documents import check_signatures
+from guidebuilder.audit.signatures import check_signatures
 from guidebuilder.seal import archive
 from guidebuilder.seal.keys import SigningKey
 from guidebuilder.seal.signatures import inspect_signatures, sign_pdf

@@ -10,7 +10,6 @@ from typing import Any
 from guidebuilder.errors import quoted
 from guidebuilder.guide import Guide
 from guidebuilder.guide.forms import DECIMALS
-from guidebuilder.guide.labels import cell_label
 from guidebuilder.guide.tables import rounded
 
 # Far below a cent, and far above what another processor or linear algebra library changes.
@@ -46,7 +45,7 @@ def in_guide(published: Guide, recomputed: Guide) -> Iterator[str]:
                     if value is None
                     else rounded(value, DECIMALS["rent" if ours is recomputed.base else published.unit])
                 )
-                yield f"{cell_label(recomputed.questions, ours, cell)}: published {shown}, recomputed {ours.at(cell)}"
+                yield f"{recomputed.labels.cell(ours, cell)}: published {shown}, recomputed {ours.at(cell)}"
     named: Any = {"base": {"values"}, "surcharges": {"__all__": {"values"}}}
     rest = (guide.model_dump(mode="json", exclude=named) for guide in (published, recomputed))
     yield from in_data(next(rest), next(rest), "guide")

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from guidebuilder.audit.documents import check_binding, check_signatures
+from guidebuilder.audit.documents import check_binding
 from guidebuilder.audit.recomputation import NAMES, check_recomputation
+from guidebuilder.audit.signatures import check_signatures
 from guidebuilder.audit.verdict import Check, Verdict
 from guidebuilder.errors import read_file
 from guidebuilder.progress import Progress, silent

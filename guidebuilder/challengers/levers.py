@@ -11,7 +11,6 @@ import numpy as np
 
 from guidebuilder.arrays import Floats, Indices
 from guidebuilder.challengers.scores import Lever
-from guidebuilder.guide.labels import cell_label
 from guidebuilder.model.fit import fit_model
 from guidebuilder.model.flats import Flats
 from guidebuilder.model.inference import INTERCEPT, Inference
@@ -111,7 +110,7 @@ class _Ranking:
 
 def _rent_goals(whole: Estimation) -> Iterator[Goal]:
     flats, base = whole.flats, whole.guide.base
-    cells, labels = cell_answers(whole, base), [cell_label(whole.guide.questions, base, cell) for cell in base.cells()]
+    cells, labels = cell_answers(whole, base), [whole.guide.labels.cell(base, cell) for cell in base.cells()]
     shares, predict = flats.weights / flats.weights.sum(), whole.refitted(flats)
     values = predict(cells)
     if whole.form == "table":

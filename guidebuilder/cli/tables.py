@@ -6,7 +6,6 @@ from guidebuilder.cli.terminal import print_table, say
 from guidebuilder.guide import Guide, Table
 from guidebuilder.guide.forms import Unit
 from guidebuilder.guide.grids import grids
-from guidebuilder.guide.labels import cell_label
 from guidebuilder.guide.tables import Cell
 
 THIN = "* rests on too little to be part of a qualified guide (§ 8 Abs. 3 MsV)."
@@ -36,7 +35,7 @@ def show_tables(guide: Guide) -> None:
         title = "Base rent in €/m²" + " (span; flats)" * bool(base.counts) + f", {grid.title}" * bool(grid.title)
         print_table(title, heads, ((label, *map(shown, cells)) for label, cells in grid.rows))
     surcharges = [
-        (cell_label(guide.questions, table, cell), _entry(table, cell, guide.unit))
+        (guide.labels.cell(table, cell), _entry(table, cell, guide.unit))
         for table in guide.surcharges
         for cell in table.cells()
         if all(at or guide.questions[axis.feature].kind != "flag" for axis, at in zip(table.axes, cell, strict=True))
@@ -46,7 +45,7 @@ def show_tables(guide: Guide) -> None:
     if span.unit != "rent":
         ends = (
             (
-                cell_label(guide.questions, span.lower, cell) or "All flats",
+                guide.labels.cell(span.lower, cell) or "All flats",
                 *(_entry(t, cell, span.unit) for t in (span.lower, span.upper)),
             )
             for cell in span.lower.cells()

@@ -11,7 +11,6 @@ from guidebuilder import law
 from guidebuilder.arrays import Floats, Mask
 from guidebuilder.guide import Classes
 from guidebuilder.guide.forms import Form
-from guidebuilder.guide.labels import cell_label
 from guidebuilder.model.fit import Spec, fit_model
 from guidebuilder.model.flats import Flats
 from guidebuilder.records import Figure, Record
@@ -55,10 +54,10 @@ class _Probes:
     def __init__(self, estimation: Estimation) -> None:
         self._flats, self._guide = estimation.flats, estimation.guide
         guide = estimation.guide
-        self.cells = [cell_label(guide.questions, guide.base, cell) for cell in guide.base.cells()]
+        self.cells = [guide.labels.cell(guide.base, cell) for cell in guide.base.cells()]
         self.surcharges = [
             Surcharge(
-                label=cell_label(guide.questions, table, cell),
+                label=guide.labels.cell(table, cell),
                 amount=float(table.at(cell) or 0),
                 thin=cell in table.thin,
             )

@@ -10,7 +10,6 @@ from guidebuilder.errors import GuidebuilderError
 from guidebuilder.evidence.bins import Bin, histogram
 from guidebuilder.guide import Classes, Guide
 from guidebuilder.guide.forms import Unit, applied
-from guidebuilder.guide.labels import cell_label
 from guidebuilder.model.flats import root_mean_square
 from guidebuilder.records import Figure, Record
 from guidebuilder.sample.summary import public_count
@@ -110,7 +109,7 @@ def _jumps(guide: Guide) -> Iterator[Jump]:
                     feature=axis.feature if table is guide.base else name,
                     size=steps[cell],
                     unit=unit,
-                    cell=cell_label(guide.questions, table, cell),
+                    cell=guide.labels.cell(table, cell),
                 )
 
 

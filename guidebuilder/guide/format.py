@@ -10,6 +10,7 @@ from pydantic import model_validator
 
 from guidebuilder.errors import GuidebuilderError, quoted, read_file
 from guidebuilder.guide.forms import DECIMALS, SURCHARGE_UNITS, Form, Unit
+from guidebuilder.guide.labels import Labels, Language
 from guidebuilder.guide.pricing import Assessment, assess
 from guidebuilder.guide.questions import Question
 from guidebuilder.guide.tables import Axis, Choices, Span, Table, rounded
@@ -27,7 +28,7 @@ class Guide(Record):
     format: Literal[1]
     municipality: str
     reference_date: date
-    language: Literal["de"]
+    language: Language
     synthetic: bool
     form: Form
     area: str
@@ -46,6 +47,10 @@ class Guide(Record):
     def unit(self) -> Unit:
         """Of the surcharges."""
         return SURCHARGE_UNITS[self.form]
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.language, self.questions)
 
     @property
     def axes(self) -> list[Axis]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import product
 
 from guidebuilder.guide.format import Guide
-from guidebuilder.guide.labels import position_label
 from guidebuilder.guide.questions import Question
 from guidebuilder.guide.tables import Axis, Cell, Table
 
@@ -28,7 +27,7 @@ def grids(guide: Guide, table: Table, most_columns: int = 10) -> Iterator[Grid]:
     leading, down, across = table.axes[:split], table.axes[split], table.axes[split + 1 :]
 
     def labels(axis: Axis) -> list[str]:
-        return [position_label(guide.questions[axis.feature], axis, at, with_unit=False) for at in range(len(axis))]
+        return [guide.labels.position(axis, at, with_unit=False) for at in range(len(axis))]
 
     columns = list(zip(labels(across[0]), product(range(len(across[0]))), strict=True)) if across else [("", ())]
     for group in product(*(range(len(axis)) for axis in leading)):

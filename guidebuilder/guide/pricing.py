@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal
 
 from guidebuilder.errors import GuidebuilderError, collecting, listing, quoted, refuse, suggestion
 from guidebuilder.guide.forms import DECIMALS, Unit, applied
-from guidebuilder.guide.labels import cell_label
 from guidebuilder.guide.questions import YES, Answer
 from guidebuilder.guide.tables import Classes, Money, Number, Table, cents, rounded
 from guidebuilder.records import Record
@@ -83,7 +82,7 @@ def _steps(guide: "Guide", answers: Mapping[str, Answer]) -> Iterator[Step]:
         yield Step(
             kind="surcharge" if number else "base",
             features=tuple(axis.feature for axis in table.axes),
-            label=cell_label(guide.questions, table, cell),
+            label=guide.labels.cell(table, cell),
             amount=rounded(value, DECIMALS[unit]),
             unit=unit,
             subtotal=cents(rent),
@@ -95,7 +94,7 @@ def _value(guide: "Guide", table: Table, answers: Mapping[str, Answer]) -> Decim
     cell = table.locate(answers)
     if (value := table.at(cell)) is None:
         raise GuidebuilderError(
-            f"The guide prints no value for {cell_label(guide.questions, table, cell)}, as too few such flats were "
+            f"The guide prints no value for {guide.labels.cell(table, cell)}, as too few such flats were "
             "surveyed. This flat needs other evidence, such as comparable flats."
         )
     return value

@@ -2,21 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, reduce
-from importlib.metadata import version
-from operator import getitem
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
-from guidebuilder import law
 from guidebuilder.evidence.results import Results
-from guidebuilder.guide import Guide, labels
+from guidebuilder.guide import Guide
 from guidebuilder.guide.grids import grids
 from guidebuilder.report.findings import Findings
-from guidebuilder.report.formats import Formats
-from guidebuilder.report.wording import wording
+from guidebuilder.report.templating import Templates
 from guidebuilder.study import Study
 
 DOCUMENTS = ("guide", "justification")
@@ -44,25 +36,7 @@ def render_documents(study: Study, guide: Guide, results: Results, imprint: Impr
 
 
 def render_html(name: str, study: Study, guide: Guide, results: Results, imprint: Imprint, figures: Any) -> str:
-    environment = Environment(
-        loader=PackageLoader("guidebuilder.templates", ""), autoescape=True, undefined=StrictUndefined
-    )
-    environment.filters |= Formats(guide.language).filters() | {
-        "label": study.label,
-        "effect": study.effect_label,
-        "item": getitem,
-    }
-    words = wording(guide.language)
-    template = cache(environment.from_string)
-
-    def sentence(key: str, /, **values: Any) -> Markup:
-        """Our own wording is a template. Users' text only ever enters it as an escaped value."""
-        text: Any = reduce(getitem, key.split("."), words)
-        return Markup(template(text).render(values))
-
-    environment.globals |= {
-        "t": sentence,
-        "words": words,
+    values = {
         "study": study,
         "guide": guide,
         "results": results,
@@ -70,10 +44,7 @@ def render_html(name: str, study: Study, guide: Guide, results: Results, imprint
         "example": guide.assess(results.tables.example),
         "imprint": imprint,
         "figures": figures,
-        "labels": labels,
         "grids": grids,
-        "law": law,
-        "version": version("guidebuilder"),
         "file_name": f"{name}.pdf",
     }
-    return environment.get_template(f"{name}.html").render()
+    return Templates(guide.language, values, label=study.label, effect=study.effect_label).render(f"{name}.html")

@@ -1,4 +1,4 @@
-"""HTML to PDF/A, with no way to reach a file or the network."""
+"""HTML to PDF/A-2a and PDF/UA-1, with no way to reach a file or the network."""
 
 import re
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from typing import Any
 
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.report import fonts
+from guidebuilder.report.wording import resource
 
 try:
     import weasyprint
@@ -36,4 +37,10 @@ def to_pdf(html: str, images: Mapping[str, bytes]) -> bytes:
     # or WeasyPrint breaks the line far too early. The look-ahead leaves attribute values alone.
     html = re.sub(r"(?<![^ \n>])[^ \n<>]*€/m²[^ \n<>]*(?![^<]*>)", r'<span class="unit">\g<0></span>', html)
     document = weasyprint.HTML(string=html, url_fetcher=_Resources(images))
-    return bytes(document.write_pdf(pdf_variant="pdf/a-2u", font_config=FontConfiguration()))
+    return bytes(document.write_pdf(pdf_variant="pdf/a-2a", font_config=FontConfiguration(), finisher=_finish))
+
+
+def _finish(document: Any, pdf: Any) -> None:
+    # WeasyPrint writes one standard's metadata at a time, and PDF/A allows PDF/UA's only with a schema.
+    packet = pdf.objects[int(pdf.catalog["Metadata"].split()[0])].stream
+    packet[0] = packet[0].replace(b"</rdf:RDF>", resource("accessibility.xmp").encode() + b"</rdf:RDF>")

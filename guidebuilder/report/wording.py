@@ -12,4 +12,6 @@ def resource(name: str) -> str:
 
 @cache
 def wording(language: str) -> dict[str, Any]:
-    return tomllib.loads(resource(f"wording/{language}.toml"))
+    """The sections of all files in the language's folder."""
+    parts = sorted((files("guidebuilder.templates") / "wording" / language).iterdir(), key=str)
+    return {name: section for part in parts for name, section in tomllib.loads(part.read_text("utf-8")).items()}

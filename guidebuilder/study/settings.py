@@ -11,6 +11,7 @@ from charset_normalizer import from_bytes
 from pydantic import Field, model_validator
 
 from guidebuilder.errors import GuidebuilderError
+from guidebuilder.guide.labels import WORDS, Language
 from guidebuilder.records import Record
 from guidebuilder.spelling import ENCODINGS, THOUSANDS_POINT
 from guidebuilder.study.cleaning import Decision, Exclusion, OutlierSettings, WeightSettings
@@ -38,7 +39,7 @@ def _decimal(text: str) -> float:
 class GuideSettings(Record):
     municipality: Name
     reference_date: Day
-    language: Literal["de"] = "de"
+    language: Language = "de"
     dwellings: Count | None = None
     synthetic: bool = False
 
@@ -93,7 +94,7 @@ class Study(Record):
 
     def label(self, name: str) -> str:
         feature = self.features.get(name)
-        return (feature and feature.label) or ("Wohnfläche" if name == self.survey.area else name)
+        return (feature and feature.label) or (WORDS[self.guide.language]["area"] if name == self.survey.area else name)
 
     def effect_label(self, name: str) -> str:
         """For names such as "bath", "location=2" and "bath:location=2"."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from guidebuilder.arrays import Mask
-from guidebuilder.guide.labels import position_label
+from guidebuilder.guide.labels import Labels
 from guidebuilder.tabulate.classes import positions
 from guidebuilder.tabulate.estimation import Estimation
 from guidebuilder.tabulate.spans import span_axes
@@ -34,5 +34,5 @@ def groups(estimation: Estimation) -> Iterator[Group]:
         axis, question = own or layout.groups(name, _CLASSES), layout.questions[name]
         member = positions(axis, flats[name])
         for position in range(question.kind == "flag" and not own, len(axis)):
-            label = position_label(question, axis, position)
+            label = Labels(study.guide.language, layout.questions).position(axis, position)
             yield Group(name, label, f"{question.label}: {label}", member == position)

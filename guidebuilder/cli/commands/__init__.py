@@ -1,0 +1,26 @@
+"""The commands and their arguments. Each imports what it needs, so that the others start quickly."""
+
+import typer
+
+from guidebuilder.cli.commands import auditing, drafting, pricing, publishing
+
+app = typer.Typer(
+    help="From a rent survey to a signed rental guide (Mietspiegel) that anyone can re-check.",
+    epilog="Exit status: 0 done, 1 verification did not pass, 2 unusable input.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+for command in (
+    publishing.demo,
+    drafting.init,
+    drafting.check,
+    drafting.fit,
+    drafting.benchmark,
+    publishing.build,
+    auditing.verify,
+    pricing.assess,
+):
+    app.command()(command)
