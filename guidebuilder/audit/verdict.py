@@ -16,9 +16,12 @@ NOT_SHOWN = (
 
 
 class Check(Record):
+    """A check is "not verified" if it differs for what may be an innocent reason. `remarks` change no status."""
+
     name: str
-    status: Literal["passed", "failed", "skipped"]
+    status: Literal["passed", "failed", "not verified", "skipped"]
     findings: tuple[str, ...]
+    remarks: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, name: str, findings: Iterable[str], holds: str) -> Self:

@@ -35,8 +35,8 @@ def show_build(built: "Build") -> None:
 def show_verdict(verdict: "Verdict") -> None:
     say_if_synthetic(verdict.synthetic)
     for check in verdict.checks:
-        findings = f"\n{'':23}".join(finding.partition("\n")[0] for finding in check.findings)
-        say(f"{check.name:<14}{check.status:<9}{findings}")
+        findings = f"\n{'':28}".join(line.partition("\n")[0] for line in (*check.findings, *check.remarks))
+        say(f"{check.name:<14}{check.status:<14}{findings}")
     say(f"\n{'Verified' if verdict.passed else 'NOT VERIFIED'}.")
     for limit in verdict.not_shown:
         say(limit)
