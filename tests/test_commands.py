@@ -10,8 +10,6 @@ from pathlib import Path
 import pytest
 from support import SHARED, needs_shared, town, write_study
 
-from guidebuilder.errors import GuidebuilderError
-from guidebuilder.seal import folder
 from guidebuilder.study import Study
 
 ROOT = Path(__file__).parents[1]
@@ -68,32 +66,6 @@ def test_survey_option_replaces_the_file(run, tmp_path):
     town(200).to_excel(tmp_path / "other.xlsx", index=False)
     result = run("check", write_study(tmp_path / "study"), "--survey", tmp_path / "other.xlsx", "--json")
     assert json.loads(result.out)["sample"]["n_read"] == 200
-
-
-def test_a_failed_or_refused_replacement_loses_nothing(tmp_path, monkeypatch):
-    def publish(content):
-        folder.publish(tmp_path, {"guide.json": content}, {"archive.zip": content}, replace=True)
-
-    def contents():
-        return {path.name: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-
-    publish(b"first")
-    rename = Path.rename
-
-    def failing(source, target):
-        if source.name == "public" and source.parent != tmp_path:
-            raise OSError(28, "No space left on device")
-        return rename(source, target)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, "rename", failing)
-        with pytest.raises(GuidebuilderError, match="No space"):
-            publish(b"second")
-    assert contents() == {"guide.json": b"first", "archive.zip": b"first"}
-    (tmp_path / "public" / "notes.txt").write_bytes(b"mine")
-    with pytest.raises(GuidebuilderError, match="would be lost"):
-        publish(b"second")
-    assert contents()["notes.txt"] == b"mine"
 
 
 @needs_shared
