@@ -3,12 +3,15 @@
 import hashlib
 import io
 import re
+import stat
+import struct
 import zipfile
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import BinaryIO
 
-from guidebuilder.errors import GuidebuilderError, quoted, read_file
+from guidebuilder.errors import GuidebuilderError, quoted
+from guidebuilder.seal import zips
 
 MANIFEST = "MANIFEST.sha256"
 GUIDE = "guide.json"
@@ -17,6 +20,11 @@ PDFS = ("guide.pdf", "justification.pdf")
 
 MAX_BYTES = 4_000_000_000
 MAX_MEMBERS = 200
+MAX_EXPANSION = 100
+_ALWAYS_ALLOWED_BYTES = 100_000_000
+
+# What leads outside the folder, or names another file once Windows or a terminal has read it.
+_UNSAFE_NAME = re.compile(r"^$|^/|//|[\\:\x00-\x1f\x7f]|[. ](/|$)|/$")
 
 
 class DamagedArchiveError(GuidebuilderError):
@@ -35,6 +43,7 @@ def manifest(members: Mapping[str, bytes]) -> bytes:
 
 def manifest_findings(members: Mapping[str, bytes]) -> Iterator[str]:
     yield from (f"{name} is missing" for name in (MANIFEST, *PDFS) if name not in members)
+    yield from (f"{quoted(name)} is not a plain file name" for name in members if _UNSAFE_NAME.search(name))
     if MANIFEST not in members or members[MANIFEST] == manifest(members):
         return
     lines = re.findall(r"(?m)^([0-9a-f]{64})  (.+)$", members[MANIFEST][:100_000].decode(errors="replace"))
@@ -55,33 +64,42 @@ def pack(members: Mapping[str, bytes]) -> bytes:
             entry = zipfile.ZipInfo(name, (1980, 1, 1, 0, 0, 0))
             entry.external_attr = 0o100600 << 16
             package.writestr(entry, members[name], zipfile.ZIP_DEFLATED)
+    _require_limits("The archive", len(members), sum(map(len, members.values())), stream.tell())
     return stream.getvalue()
 
 
 def unpack(path: Path) -> dict[str, bytes]:
+    """Sizes are judged from the directory at the file's end, before any member is read."""
     try:
-        package = zipfile.ZipFile(io.BytesIO(content := read_file(path, MAX_BYTES)))
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise GuidebuilderError(f"{path}: is not a file. Name restricted/archive.zip of a build.")
+        with path.open("rb") as file:
+            return _unpack(file, path)
+    except OSError as error:
+        raise GuidebuilderError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+
+
+def _unpack(file: BinaryIO, path: Path) -> dict[str, bytes]:
+    size = file.seek(0, io.SEEK_END)
+    try:
+        count, directory_start = zips.directory(file)
+        _require_limits(path, count, size, size)
+        entries = zips.entries(file, count)
+        _require_limits(path, count, sum(entry.file_size for entry in entries), size)
+        return zips.members(file, entries, directory_start)
+    except zips.AmbiguousZipError as error:
+        raise DamagedArchiveError(*error.problems) from error
     except GuidebuilderError:
         raise
-    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
-        kind = DamagedArchiveError if content.startswith(b"PK") else GuidebuilderError
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, struct.error) as error:
+        file.seek(0)
+        kind = DamagedArchiveError if file.read(2) == b"PK" else GuidebuilderError
         raise kind(f"{path}: is not a whole zip file. Name restricted/archive.zip of a build.") from error
-    entries = package.infolist()
-    if len(entries) > MAX_MEMBERS or sum(entry.file_size for entry in entries) > MAX_BYTES:
+
+
+def _require_limits(name: object, count: int, unpacked: int, packed: int) -> None:
+    if count > MAX_MEMBERS or unpacked > min(MAX_BYTES, max(_ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed)):
         raise GuidebuilderError(
-            f"{path}: is past the limits of {MAX_MEMBERS} members and {MAX_BYTES / 1e9:.0f} GB unpacked."
+            f"{name}: is past the limits of {MAX_MEMBERS} members, {MAX_BYTES / 1e9:.0f} GB unpacked, "
+            f"and {MAX_EXPANSION} times its packed size."
         )
-    if repeated := [name for name, count in Counter(package.namelist()).items() if count > 1]:
-        raise DamagedArchiveError(*(f"{quoted(name)} is in the archive twice" for name in repeated))
-    return {entry.filename: _member(package, entry) for entry in entries}
-
-
-def _member(package: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    # Only for these two methods does zipfile stop unpacking at the size asked for.
-    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise DamagedArchiveError(f"{quoted(entry.filename)} is compressed in a way that no build uses")
-    try:
-        with package.open(entry) as stream:
-            return stream.read(entry.file_size + 1)
-    except Exception as error:  # zipfile and zlib have no common base class
-        raise DamagedArchiveError(f"{quoted(entry.filename)} is damaged: {error}") from error
