@@ -6,6 +6,7 @@ from typing import Any
 
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.report import fonts
+from guidebuilder.report.fields import add_signature_fields
 from guidebuilder.report.wording import resource
 
 try:
@@ -41,6 +42,7 @@ def to_pdf(html: str, images: Mapping[str, bytes]) -> bytes:
 
 
 def _finish(document: Any, pdf: Any) -> None:
+    add_signature_fields(document, pdf)
     # WeasyPrint writes one standard's metadata at a time, and PDF/A allows PDF/UA's only with a schema.
     packet = pdf.objects[int(pdf.catalog["Metadata"].split()[0])].stream
     packet[0] = packet[0].replace(b"</rdf:RDF>", resource("accessibility.xmp").encode() + b"</rdf:RDF>")
