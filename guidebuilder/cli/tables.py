@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from guidebuilder.cli.terminal import print_table, say
 from guidebuilder.guide import Guide, Table
-from guidebuilder.guide.forms import Unit
+from guidebuilder.guide.forms import Unit, decimals_of
 from guidebuilder.guide.grids import grids
 from guidebuilder.guide.tables import Cell
 
@@ -12,8 +12,8 @@ THIN = "* rests on too little to be part of a qualified guide (§ 8 Abs. 3 MsV).
 
 
 def amount(value: Decimal | None, unit: Unit, thin: bool = False) -> str:
-    forms = {"rent": "{:.2f}", "euro": "{:+.2f}", "percent": "{:+.1f} %", "factor": "× {:.3f}"}
-    return ("–" if value is None else forms[unit].format(value)) + ("*" if thin else " ")
+    forms = {"rent": "{:.{}f}", "euro": "{:+.{}f}", "percent": "{:+.{}f} %", "factor": "× {:.{}f}"}
+    return ("–" if value is None else forms[unit].format(value, decimals_of(value, unit))) + ("*" if thin else " ")
 
 
 def _entry(table: Table, cell: Cell, unit: Unit) -> str:

@@ -2,7 +2,19 @@
 
 from guidebuilder.guide.format import Guide
 from guidebuilder.guide.pricing import Assessment, Step
-from guidebuilder.guide.questions import Question
-from guidebuilder.guide.tables import Axis, Choices, Classes, Span, Table
+from guidebuilder.guide.questions import Question, Tally
+from guidebuilder.guide.tables import Axis, Choices, Classes, Rounding, Span, Table
 
-__all__ = ["Assessment", "Axis", "Choices", "Classes", "Guide", "Question", "Span", "Step", "Table"]
+__all__ = [
+    "Assessment",
+    "Axis",
+    "Choices",
+    "Classes",
+    "Guide",
+    "Question",
+    "Rounding",
+    "Span",
+    "Step",
+    "Table",
+    "Tally",
+]

@@ -1,60 +1,124 @@
 """guide.json: the binding result."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from guidebuilder.errors import GuidebuilderError, quoted, read_file
-from guidebuilder.guide.forms import DECIMALS, SURCHARGE_UNITS, Form, Unit
-from guidebuilder.guide.labels import Labels, Language
+from guidebuilder.errors import GuidebuilderError, read_file
+from guidebuilder.guide.consistency import inconsistencies
+from guidebuilder.guide.forms import SURCHARGE_UNITS, Form, Unit
+from guidebuilder.guide.labels import WORDS, Labels, Language
 from guidebuilder.guide.pricing import Assessment, assess
-from guidebuilder.guide.questions import Question
-from guidebuilder.guide.tables import Axis, Choices, Span, Table, rounded
+from guidebuilder.guide.questions import Question, Tally
+from guidebuilder.guide.tables import Axis, Classes, Rounding, Span, Table
 from guidebuilder.records import Record, load_json
 
 MAX_GUIDE_BYTES = 20_000_000
+MAX_TABLES = 250
+
+
+@dataclass(frozen=True)
+class _File:
+    """The bytes that a guide was read from. They play no part in whether two guides are equal."""
+
+    content: bytes = field(default=b"", compare=False)
 
 
 class Guide(Record):
-    """A value from `base`, and one from each of `surcharges` in the way that `form` says.
+    """A value from `base`, one from each of `surcharges` in its `unit`, and the `span` around the result.
 
+    `form` gives the unit of surcharges that state none. A percentage is one of the base rent or, by `percent_of`,
+    of the subtotal before it and its neighbouring percentages. The percentages in `placement` add up to a share
+    of the way to the span's upper or lower end. `tallies` count flags, and tables read them like answers.
     `unpriced` has the labels of features that were surveyed and have no effect on the rent.
     """
 
     format: Literal[1]
     municipality: str
+    title: str = ""
     reference_date: date
+    valid_from: date | None = None
+    valid_until: date | None = None
+    not_covered: tuple[str, ...] = ()
     language: Language
     synthetic: bool
     form: Form
+    percent_of: Literal["base", "subtotal"] = "base"
+    rounding: Rounding = Rounding()
     area: str
     questions: dict[str, Question]
+    tallies: dict[str, Tally] = {}
     unpriced: dict[str, str] = {}
     exclusive: tuple[tuple[str, ...], ...]
     base: Table
-    surcharges: tuple[Table, ...]
+    surcharges: tuple[Table, ...] = Field(max_length=MAX_TABLES)
+    placement: tuple[Table, ...] = Field(default=(), max_length=MAX_TABLES)
     span: Span
+    _file: _File = PrivateAttr(_File())
 
     @property
     def tables(self) -> tuple[Table, ...]:
         return (self.base, *self.surcharges)
 
     @property
+    def all_tables(self) -> tuple[Table, ...]:
+        return (*self.tables, *self.placement, self.span.lower, self.span.upper)
+
+    @property
     def unit(self) -> Unit:
-        """Of the surcharges."""
+        """Of a built guide's surcharges. Those of a typed-in guide may each have their own."""
         return SURCHARGE_UNITS[self.form]
 
     @property
+    def features(self) -> dict[str, Question]:
+        """All that an axis can stand for: the questions and the tallies."""
+        return self.questions | {name: tally.question for name, tally in self.tallies.items()}
+
+    @property
     def labels(self) -> Labels:
-        return Labels(self.language, self.questions)
+        return Labels(self.language, self.features)
 
     @property
     def axes(self) -> list[Axis]:
-        return [axis for table in (*self.tables, self.span.lower, self.span.upper) for axis in table.axes]
+        return [axis for table in self.all_tables for axis in table.axes]
+
+    @property
+    def limits(self) -> dict[str, Classes]:
+        """For each question that asks for a number, one class of the answers that all tables cover."""
+        found: dict[str, list[Classes]] = {}
+        for axis in self.axes:
+            if isinstance(axis, Classes) and axis.feature in self.questions:
+                found.setdefault(axis.feature, []).append(axis)
+        return {name: Classes.common(axes) for name, axes in found.items()}
+
+    @property
+    def content(self) -> bytes:
+        """The guide.json that this guide was read from, or else the one that it is written as."""
+        read = self._file.content
+        # A changed copy inherits the file, but is no longer what the file says.
+        return read if read and self.from_json(read, "guide.json") == self else self.to_json()
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of `content`, as the PDFs print it."""
+        return sha256(self.content).hexdigest()
+
+    def source(self, table: Table) -> str:
+        """How one of `all_tables` is cited."""
+        of_span = table is self.span.lower or table is self.span.upper
+        role = "base" if table.unit == "rent" else "span" if of_span else "surcharge"
+        return table.source or WORDS[self.language][role]
+
+    def asked_by(self, table: Table) -> tuple[str, ...]:
+        """The questions that decide a flat's cell, those behind a tally included."""
+        behind = (self.tallies[name].points if name in self.tallies else [name] for name in table.features)
+        return tuple(dict.fromkeys(name for names in behind for name in names))
 
     def assess(self, answers: Mapping[str, object] | None = None, /, **more: object) -> Assessment:
         """Price one flat. It refuses rather than extrapolate or assume an answer."""
@@ -69,25 +133,18 @@ class Guide(Record):
         data = load_json(content, source, Decimal)
         if not isinstance(data, dict) or "base" not in data:
             raise GuidebuilderError(f"{source}: is not a guide. Name the file public/guide.json of a build.")
-        return cls.from_data(data, source)
+        guide = cls.from_data(data, source)
+        guide._file = _File(content)
+        return guide
+
+    @field_validator("surcharges", "placement")
+    @classmethod
+    def _with_units(cls, tables: tuple[Table, ...], known: ValidationInfo) -> tuple[Table, ...]:
+        form: Form = "percent" if known.field_name == "placement" else known.data.get("form", "additive")
+        return tuple(table.with_default_unit(SURCHARGE_UNITS[form]) for table in tables)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if problems := list(self._inconsistencies()):
+        if problems := dict.fromkeys(inconsistencies(self)):
             raise ValueError("\n".join(problems))
         return self
-
-    def _inconsistencies(self) -> Iterator[str]:
-        kinds = {name: question.kind for name, question in self.questions.items()}
-        if kinds.get(self.area) != "number" or self.area not in (axis.feature for axis in self.base.axes):
-            yield "area must name the question for the floor area, which is an axis of the base table."
-        units: list[tuple[Table, Unit]] = [(self.base, "rent"), *((table, self.unit) for table in self.surcharges)]
-        for table, unit in (*units, (self.span.lower, self.span.unit), (self.span.upper, self.span.unit)):
-            if any(value != rounded(value, DECIMALS[unit]) for row in table.values for value in filter(None, row)):
-                yield f"has a table in which a value has more than {DECIMALS[unit]} decimals."
-        for name in (name for group in self.exclusive for name in group if kinds.get(name) != "flag"):
-            yield f"exclusive names {quoted(name)}, which is not a flag."
-        for axis in self.axes:
-            listed = sorted(axis.answers) if isinstance(axis, Choices) else []
-            if axis.feature not in kinds or listed != sorted(self.questions[axis.feature].choices):
-                yield f"the table for {quoted(axis.feature)} does not match a question and its answers."

@@ -22,8 +22,9 @@ class Grid:
 
 
 def grids(guide: Guide, table: Table, most_columns: int = 10) -> Iterator[Grid]:
-    """The base table has the area down its side, and any other table its first axis."""
-    split = [axis.feature for axis in table.axes].index(guide.area) if table is guide.base else 0
+    """The last axis runs across and the one before it down the side, but the base table's area never runs across."""
+    questions = guide.features
+    split = max(len(table.axes) - 2, table.features.index(guide.area) if table is guide.base else 0)
     leading, down, across = table.axes[:split], table.axes[split], table.axes[split + 1 :]
 
     def labels(axis: Axis) -> list[str]:
@@ -31,11 +32,11 @@ def grids(guide: Guide, table: Table, most_columns: int = 10) -> Iterator[Grid]:
 
     columns = list(zip(labels(across[0]), product(range(len(across[0]))), strict=True)) if across else [("", ())]
     for group in product(*(range(len(axis)) for axis in leading)):
-        names = (f"{guide.questions[a.feature].label}: {labels(a)[at]}" for a, at in zip(leading, group, strict=True))
+        names = (f"{questions[a.feature].label}: {labels(a)[at]}" for a, at in zip(leading, group, strict=True))
         title = "; ".join(names)
         for start in range(0, len(columns), most_columns):
             shown = columns[start : start + most_columns]
             rows = [(label, [(*group, row, *at) for _, at in shown]) for row, label in enumerate(labels(down))]
             if any(table.at(cell) is not None for _, cells in rows for cell in cells):
-                heads = guide.questions[down.feature], guide.questions[across[0].feature] if across else None
+                heads = questions[down.feature], questions[across[0].feature] if across else None
                 yield Grid(table, title, *heads, [label for label, _ in shown], rows)

@@ -10,9 +10,29 @@ from guidebuilder.guide.tables import Axis, Cell, Choices, Table
 
 Language = Literal["de", "en"]
 
+_GERMAN_AND_ENGLISH = {
+    "yes": ("ja", "yes"),
+    "no": ("nein", "no"),
+    "point": (",", "."),
+    "area": ("Wohnfläche", "Floor area"),
+    "any": ("alle", "any"),
+    "to": ("bis", "to"),
+    "to_under": ("bis unter", "to under"),
+    "up_to": ("bis", "up to"),
+    "under": ("unter", "under"),
+    "from": ("ab", "from"),
+    "over": ("über", "over"),
+    "base": ("Basismietentabelle", "Base-rent table"),
+    "surcharge": ("Tabelle der Zu- und Abschläge", "Surcharge table"),
+    "span": ("Spannentabelle", "Span table"),
+    "percent": ("Summe der Prozentwerte", "Sum of the percentages"),
+    "factor": ("Produkt der Faktoren", "Product of the factors"),
+    "all_flats": ("Alle Wohnungen", "All flats"),
+    "placement": ("Einordnung in der Spanne", "Placement within the span"),
+}
 WORDS: dict[Language, dict[str, str]] = {
-    "de": {"yes": "ja", "no": "nein", "to": "bis", "to_under": "bis unter", "point": ",", "area": "Wohnfläche"},
-    "en": {"yes": "yes", "no": "no", "to": "to", "to_under": "to under", "point": ".", "area": "Floor area"},
+    "de": {key: german for key, (german, _) in _GERMAN_AND_ENGLISH.items()},
+    "en": {key: english for key, (_, english) in _GERMAN_AND_ENGLISH.items()},
 }
 
 
@@ -21,23 +41,35 @@ class Labels:
     language: Language
     questions: Mapping[str, Question]
 
-    def cell(self, table: Table, cell: Cell) -> str:
-        return "; ".join(
-            f"{self.questions[axis.feature].label}: {self.position(axis, position)}"
-            for axis, position in zip(table.axes, cell, strict=True)
-        )
+    def cell(self, table: Table, cell: Cell, scores: Mapping[str, Decimal] | None = None) -> str:
+        """`scores` are a flat's tallies, which are shown before their class."""
+        parts = []
+        for axis, position in zip(table.axes, cell, strict=True):
+            label = self.position(axis, position)
+            if scores and axis.feature in scores and (score := self._number(scores[axis.feature])) != label:
+                label = f"{score} ({label})"
+            parts.append(f"{self.questions[axis.feature].label}: {label}")
+        return table.name(cell) or "; ".join(parts)
 
     def position(self, axis: Axis, position: int, with_unit: bool = True) -> str:
         if isinstance(axis, Choices):
             return self.choice(axis.feature, axis.answers[position])
-        question, first = self.questions[axis.feature], axis.starts[position]
-        if position + 1 == len(axis):
-            joint, last = "to", axis.end
-        elif question.kind == "year":
-            joint, last = "to", axis.starts[position + 1] - 1
+        question, words, first = self.questions[axis.feature], WORDS[self.language], axis.starts[position]
+        if is_last := position + 1 == len(axis):
+            last, under = axis.end, axis.end in axis.strict
         else:
-            joint, last = "to_under", axis.starts[position + 1]
-        label = self._number(first) + f" {WORDS[self.language][joint]} {self._number(last)}" * (first != last)
+            last = axis.starts[position + 1] - (question.step or 0)
+            under = not question.step and last not in axis.strict
+        over, no_start, no_end = first in axis.strict, axis.open_start and not position, axis.open_end and is_last
+        if no_start and no_end:
+            return words["any"]
+        if no_start:
+            label = f"{words['under' if under else 'up_to']} {self._number(last)}"
+        elif no_end:
+            label = f"{words['over' if over else 'from']} {self._number(first)}"
+        else:
+            label = f"{words['over']} " * over + self._number(first)
+            label += f" {words['to_under' if under else 'to']} {self._number(last)}" * (first != last)
         return f"{label} {question.unit}".strip() if with_unit else label
 
     def choice(self, feature: str, answer: str) -> str:

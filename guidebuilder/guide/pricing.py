@@ -1,36 +1,54 @@
 """The rent of one flat, from the printed tables alone, in decimal arithmetic."""
 
-from collections.abc import Iterator, Mapping
-from decimal import Context, Decimal, localcontext
+from collections.abc import Mapping
+from decimal import Decimal, localcontext
 from typing import TYPE_CHECKING, Literal
 
-from guidebuilder.errors import GuidebuilderError, collecting, listing, quoted, refuse, suggestion
-from guidebuilder.guide.forms import DECIMALS, Unit, applied
-from guidebuilder.guide.questions import YES, Answer
-from guidebuilder.guide.tables import Classes, Money, Number, Table, cents, rounded
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.guide.answers import as_looked_up, read_answers, scores
+from guidebuilder.guide.arithmetic import EXACT, Line, reckon
+from guidebuilder.guide.forms import Unit, decimals_of
+from guidebuilder.guide.labels import WORDS
+from guidebuilder.guide.questions import Answer
+from guidebuilder.guide.tables import Money, Number, Table, rounded
 from guidebuilder.records import Record
 from guidebuilder.spelling import fold
 
 if TYPE_CHECKING:
     from guidebuilder.guide.format import Guide
 
+Kind = Literal["base", "surcharge", "placement", "sum", "lower", "upper"]
+
 
 class Step(Record):
-    """`subtotal` is rounded for reading only. The rent is rounded once, at the end."""
+    """One line of the sum. `features` are the questions that it hangs on, and `source` is the table to cite.
 
-    kind: Literal["base", "surcharge"]
+    A percentage is one `of` that amount in €/m². `change` is what the line adds and `carried` what the next line
+    starts from, both with all their digits and after any rounding that the guide prescribes. A line without a
+    `change` only counts towards the next line of kind "sum". `subtotal` is `carried` to the cent, for reading.
+    """
+
+    kind: Kind
     features: tuple[str, ...]
     label: str
+    source: str
     amount: Number
     unit: Unit
+    of: Decimal | None
+    change: Decimal | None
+    carried: Decimal
     subtotal: Money
     thin: bool
 
 
 class Assessment(Record):
-    """`thin` says that a value used is outside the qualified guide. `unpriced` were given and have no effect."""
+    """`thin` says that a value used is outside the qualified guide. `unpriced` were given and have no effect.
+
+    `middle` is the rent before a guide's own placement within the span. `span_steps` lead from it to the two ends.
+    """
 
     rent_per_m2: Money
+    middle: Money
     lower: Money
     upper: Money
     area: Number
@@ -38,6 +56,7 @@ class Assessment(Record):
     monthly_lower: Money
     monthly_upper: Money
     steps: tuple[Step, ...]
+    span_steps: tuple[Step, Step]
     thin: bool
     unpriced: tuple[str, ...]
     synthetic: bool
@@ -45,94 +64,78 @@ class Assessment(Record):
 
 def assess(guide: "Guide", given: Mapping[str, object]) -> Assessment:
     unpriced = {fold(name) for name in guide.unpriced}
-    answers = _read_answers(guide, {key: value for key, value in given.items() if fold(key) not in unpriced})
-    # Enough digits for the exact product of any number of factors.
-    with localcontext(Context(prec=2000)):
-        steps = tuple(_steps(guide, answers))
-        rent, area = steps[-1].subtotal, Decimal(answers[guide.area])
-        lower, upper = (
-            cents(applied(guide.span.unit, _value(guide, table, answers), rent, rent))
-            for table in (guide.span.lower, guide.span.upper)
+    answers = read_answers(guide, {key: value for key, value in given.items() if fold(key) not in unpriced})
+    flat, area, cents = _Flat(guide, answers), Decimal(answers[guide.area]), guide.rounding.cents
+    sums = reckon(guide, [flat.value(table) for table in guide.all_tables])
+    if not sums.usable:
+        raise GuidebuilderError(
+            f"The guide gives no usable rent for this combination of answers: its span would start at "
+            f"{sums.lower.carried} €/m². Such a flat needs other evidence, such as comparable flats."
         )
-        if min(lower, rent, steps[0].amount) <= 0:
-            raise GuidebuilderError(
-                f"The guide gives no usable rent for this combination of answers: its span would start at "
-                f"{lower} €/m². Such a flat needs other evidence, such as comparable flats."
-            )
+    with localcontext(EXACT):
+        steps = (
+            flat.step("base", sums.lines[0]),
+            *(flat.step("surcharge", line) for line in sums.lines[1:]),
+            *(flat.step("placement", line) for line in sums.placement),
+        )
+        ends = flat.step("lower", sums.lower), flat.step("upper", sums.upper)
         return Assessment(
-            rent_per_m2=rent,
-            lower=lower,
-            upper=upper,
+            rent_per_m2=sums.rent,
+            middle=sums.middle,
+            lower=sums.lower.carried,
+            upper=sums.upper.carried,
             area=area,
-            monthly_rent=cents(rent * area),
-            monthly_lower=cents(lower * area),
-            monthly_upper=cents(upper * area),
+            monthly_rent=cents(sums.rent * area),
+            monthly_lower=cents(sums.lower.carried * area),
+            monthly_upper=cents(sums.upper.carried * area),
             steps=steps,
-            thin=any(step.thin for step in steps),
+            span_steps=ends,
+            thin=any(step.thin for step in (*steps, *ends)),
             unpriced=tuple(key for key in given if fold(key) in unpriced),
             synthetic=guide.synthetic,
         )
 
 
-def _steps(guide: "Guide", answers: Mapping[str, Answer]) -> Iterator[Step]:
-    rent = base = _value(guide, guide.base, answers)
-    for number, table in enumerate(guide.tables):
-        unit, cell, value = guide.unit if number else "rent", table.locate(answers), _value(guide, table, answers)
-        rent = applied(unit, value, rent, base)
-        yield Step(
-            kind="surcharge" if number else "base",
-            features=tuple(axis.feature for axis in table.axes),
-            label=guide.labels.cell(table, cell),
-            amount=rounded(value, DECIMALS[unit]),
-            unit=unit,
-            subtotal=cents(rent),
-            thin=cell in table.thin,
-        )
+class _Flat:
+    """One flat's place in each table, and the words for it."""
 
+    def __init__(self, guide: "Guide", answers: Mapping[str, Answer]) -> None:
+        self._guide, self._labels, self._scores = guide, guide.labels, scores(guide, answers)
+        self._answers = {name: as_looked_up(guide.questions[name], answer) for name, answer in answers.items()}
+        self._answers |= self._scores
 
-def _value(guide: "Guide", table: Table, answers: Mapping[str, Answer]) -> Decimal:
-    cell = table.locate(answers)
-    if (value := table.at(cell)) is None:
-        raise GuidebuilderError(
-            f"The guide prints no value for {guide.labels.cell(table, cell)}, as too few such flats were "
-            "surveyed. This flat needs other evidence, such as comparable flats."
-        )
-    return value
-
-
-def _read_answers(guide: "Guide", given: Mapping[str, object]) -> dict[str, Answer]:
-    problems: list[str] = []
-    names = {fold(name): name for name in guide.questions}
-    stated: dict[str, object] = {}
-    for key, value in given.items():
-        if (name := names.get(fold(key))) is None:
-            problems.append(f"The guide has no feature {quoted(key)}. {suggestion(key, guide.questions)}")
-        elif name in stated:
-            problems.append(f"{name} is given twice. Give it once.")
-        elif value is not None and str(value).strip():
-            stated[name] = value
-    answers: dict[str, Answer] = {}
-    for name, question in guide.questions.items():
-        if name not in stated:
-            problems.append(f"{name} ({question.label}) is missing. Give {question.expected}.")
-            continue
-        with collecting(problems):
-            answers[name] = question.read(name, stated[name])
-    problems.extend(_outside_tables(guide, answers))
-    for group in guide.exclusive:
-        if len(both := [name for name in group if answers.get(name) == YES]) > 1:
-            problems.append(f"{listing(both)} exclude each other. Answer yes to one of them at most.")
-    refuse(problems)
-    return answers
-
-
-def _outside_tables(guide: "Guide", answers: Mapping[str, Answer]) -> Iterator[str]:
-    for axis in guide.axes:
-        answer = answers.get(axis.feature)
-        if isinstance(axis, Classes) and answer is not None and axis.index(answer) is None:
-            question = guide.questions[axis.feature]
-            covered = f"{axis.starts[0]:f} to {axis.end:f} {question.unit}".strip()
-            yield (
-                f"{axis.feature} ({question.label}): {answer} is outside the tables, which cover {covered}. "
-                "The guide does not apply to this flat."
+    def value(self, table: Table) -> Decimal:
+        cell = table.locate(self._answers)
+        if (value := table.at(cell)) is None:
+            why = f" in {table.source}" if table.source else ", as too few such flats were surveyed"
+            raise GuidebuilderError(
+                f"The guide prints no value for {self._labels.cell(table, cell)}{why}. "
+                "This flat needs other evidence, such as comparable flats."
             )
+        return value
+
+    def step(self, kind: Kind, line: Line) -> Step:
+        guide, table, words = self._guide, line.table, WORDS[self._guide.language]
+        if table is None:
+            label, thin = words[kind if kind == "placement" else line.unit], False
+        else:
+            cell = table.locate(self._answers)
+            label, thin = self._labels.cell(table, cell, self._scores), cell in table.thin
+            label = " – ".join(filter(None, (table.title, label))) or words["all_flats"]
+        return Step(
+            kind=kind if table else "sum",
+            features=guide.asked_by(table) if table else (),
+            label=label,
+            source=guide.source(table) if table else "",
+            amount=_in_full(line.amount, line.unit),
+            unit=line.unit,
+            of=None if line.of is None else _in_full(line.of),
+            change=None if line.change is None else _in_full(line.change),
+            carried=_in_full(line.carried),
+            subtotal=guide.rounding.cents(line.carried),
+            thin=thin,
+        )
+
+
+def _in_full(value: Decimal, unit: Unit = "euro") -> Decimal:
+    return rounded(value, decimals_of(value, unit))

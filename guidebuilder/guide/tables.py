@@ -1,21 +1,33 @@
 """A guide's tables: classes or choices along each axis, and an amount in each cell."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
-from decimal import ROUND_HALF_UP, Decimal
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import ROUND_DOWN, ROUND_HALF_UP, ROUND_UP, Decimal
 from itertools import pairwise, product
 from math import prod
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PlainSerializer, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainSerializer,
+    ValidationInfo,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
+from guidebuilder.guide.forms import Mode, Unit
 from guidebuilder.guide.questions import Answer
 from guidebuilder.records import Record
 
+MAX_AXES = 6
+_MODES: dict[Mode, str] = {"half-up": ROUND_HALF_UP, "down": ROUND_DOWN, "up": ROUND_UP}
 
-def rounded(amount: Decimal | float, decimals: int) -> Decimal:
-    """The guide's one rounding rule: halves go away from zero."""
-    return Decimal(str(amount)).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP) + 0  # adding 0 unsigns −0
+
+def rounded(amount: Decimal | float, decimals: int, mode: Mode = "half-up") -> Decimal:
+    """Halves go away from zero, as everything does with "up"; "down" cuts off."""
+    return Decimal(str(amount)).quantize(Decimal(10) ** -decimals, _MODES[mode]) + 0  # adding 0 unsigns −0
 
 
 def cents(amount: Decimal | float) -> Decimal:
@@ -32,24 +44,49 @@ Money = Annotated[Number, Field(decimal_places=2), AfterValidator(cents)]
 
 
 class Classes(Record):
-    """Each class runs from its start to just under the next start; the last one includes `end`."""
+    """Each class runs from its start to just under the next start; the last one includes `end`.
+
+    A start that is listed in `strict` reads "over", so it belongs to the class before, and such an `end` reads
+    "to under". `open_start` and `open_end` only change the words: the brochure prints no limit on that side.
+    """
 
     feature: str
     starts: tuple[Number, ...] = Field(min_length=1)
     end: Number
+    strict: tuple[Number, ...] = ()
+    open_start: bool = False
+    open_end: bool = False
 
     @model_validator(mode="after")
     def _ascending(self) -> Self:
         if any(a >= b for a, b in pairwise(self.starts)) or self.starts[-1] > self.end:
             raise ValueError("has class edges that do not ascend.")
+        if not set(self.strict) <= {*self.starts, self.end}:
+            raise ValueError("lists a number as strict that is not a class edge.")
         return self
+
+    @classmethod
+    def common(cls, axes: Sequence[Self]) -> Self:
+        """One class of the answers that all these axes cover."""
+        start, end = max(axis.starts[0] for axis in axes), min(axis.end for axis in axes)
+        return cls(
+            feature=axes[0].feature,
+            starts=(start,),
+            end=end,
+            strict=tuple(edge for edge in (start, end) if any(axis.index(edge) is None for axis in axes)),
+            open_start=all(axis.open_start for axis in axes),
+            open_end=all(axis.open_end for axis in axes),
+        )
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def index(self, answer: Answer) -> int | None:
-        inside = isinstance(answer, Decimal) and self.starts[0] <= answer <= self.end
-        return bisect_right(self.starts, Decimal(answer)) - 1 if inside else None
+        if not isinstance(answer, Decimal) or not self.starts[0] <= answer <= self.end:
+            return None
+        if answer not in self.strict:
+            return bisect_right(self.starts, answer) - 1
+        return self.starts.index(answer) - 1 if answer in self.starts[1:] else None
 
 
 class Choices(Record):
@@ -74,17 +111,23 @@ class Table(Record):
 
     `None` is a cell that is not printed. `thin` lists the cells, by their position on each axis, that rest on
     too little to be part of a qualified guide (§ 8 Abs. 3 MsV). `counts` gives the table method's flats per cell.
+    `names` gives a cell the words of the brochure's field that it is part of, where the axes do not say them.
+    `source` is the table's place in the brochure. A Guide fills in a `unit` that is left out.
     """
 
-    axes: tuple[Axis, ...] = Field((), max_length=6)
+    title: str = ""
+    source: str = ""
+    unit: Unit = "rent"
+    axes: tuple[Axis, ...] = Field((), max_length=MAX_AXES)
     values: tuple[tuple[Number | None, ...], ...]
     thin: tuple[Cell, ...] = ()
     counts: tuple[tuple[int | None, ...], ...] | None = None
+    names: tuple[tuple[str, ...], ...] | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         *leading, columns = self.shape or (1,)
-        for grid in filter(None, (self.values or [()], self.counts)):
+        for grid in filter(None, (self.values or [()], self.counts, self.names)):
             if len(grid) != prod(leading) or any(len(row) != columns for row in grid):
                 raise ValueError(f"needs {prod(leading)} rows of {columns} values.")
         if self.thin and not set(self.thin) <= set(self.cells()):
@@ -94,6 +137,18 @@ class Table(Record):
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(map(len, self.axes))
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(axis.feature for axis in self.axes)
+
+    @property
+    def in_euros(self) -> bool:
+        """Whether the values are €/m², which a price index scales."""
+        return self.unit in ("rent", "euro")
+
+    def with_default_unit(self, unit: Unit) -> Self:
+        return self if "unit" in self.model_fields_set else self.model_copy(update={"unit": unit})
 
     def cells(self) -> Iterator[Cell]:
         return product(*map(range, self.shape))
@@ -112,6 +167,10 @@ class Table(Record):
         row, column = self._place(cell)
         return self.counts[row][column] if self.counts else None
 
+    def name(self, cell: Cell) -> str:
+        row, column = self._place(cell)
+        return self.names[row][column] if self.names else ""
+
     def _place(self, cell: Cell) -> tuple[int, int]:
         row = 0
         for axis, position in zip(self.axes[:-1], cell, strict=False):
@@ -120,9 +179,37 @@ class Table(Record):
 
 
 class Span(Record):
-    """What leads from the rent to the ends of its span, and the share of flats cut off at each end."""
+    """What leads from the rent to the ends of its span, and the share of flats cut off at each end.
+
+    Ends that are rents themselves get the flat's surcharges too, unless `fixed`.
+    """
 
     unit: Literal["euro", "percent", "rent"]
-    trim: str = Field(pattern=r"^\d{1,6}/[1-9]\d{0,5}$")
+    trim: str | None = Field(default=None, pattern=r"^\d{1,6}/[1-9]\d{0,5}$")
+    fixed: bool = False
     lower: Table
     upper: Table
+
+    @field_validator("lower", "upper")
+    @classmethod
+    def _with_unit(cls, table: Table, known: ValidationInfo) -> Table:
+        return table.with_default_unit(known.data.get("unit", "rent"))
+
+
+class Rounding(Record):
+    """Where €/m² are rounded to the cent: at the `end`, after each `step`, or after the `sum` of neighbouring
+    percentages or the product of neighbouring factors. That product itself is rounded to `factor_decimals`.
+    """
+
+    at: Literal["end", "step", "sum"] = "end"
+    mode: Mode = "half-up"
+    factor_decimals: int | None = Field(default=None, ge=1, le=6)
+
+    @model_validator(mode="after")
+    def _has_product(self) -> Self:
+        if self.factor_decimals and self.at != "sum":
+            raise ValueError('rounds the product of the factors, which needs at = "sum".')
+        return self
+
+    def cents(self, amount: Decimal) -> Decimal:
+        return rounded(amount, 2, self.mode)
