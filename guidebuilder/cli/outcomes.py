@@ -14,7 +14,13 @@ if TYPE_CHECKING:
 
 def build_data(built: "Build") -> dict[str, Any]:
     signature = {"signed": built.signer is not None, "signer": built.signer}
-    return {"folder": str(built.folder), **signature, "notices": built.notices, **dict(built.results)}
+    return {
+        "folder": str(built.folder),
+        **signature,
+        "notices": built.notices,
+        "open_duties": built.open_duties,
+        **dict(built.results),
+    }
 
 
 def show_build(built: "Build") -> None:
@@ -22,8 +28,11 @@ def show_build(built: "Build") -> None:
     say_if_synthetic(built.guide.synthetic)
     for notice in built.notices:
         say(f"Note: {notice}")
+    if built.open_duties:
+        say(f"The legal checklist has {len(built.open_duties)} open points, and the justification prints them:")
+        say("".join(f"  {duty}\n" for duty in built.open_duties))
     say(f"{built.guide.municipality}: {sample.n_used:,} of {sample.n_read:,} rows used.")
-    say(f"To publish:      {built.folder / 'public'} (guide.pdf, justification.pdf, guide.json, results.json)")
+    say(f"To publish:      {built.folder / 'public'}")
     say(f"For auditors:    {built.archive}")
     say(f"For the office:  the lists of excluded and flagged rows in {built.archive.parent}")
     if built.signer:

@@ -39,6 +39,7 @@ def show_draft(proposal: "Proposal", study: Path) -> None:
 def show_check(stages: Stages, as_json: bool) -> None:
     study, sample, summary = stages.study, stages.sample, stages.sample_summary
     funnel = [(stage.reason or _REASONS[stage.kind], stage.provision, len(stage.rows)) for stage in sample.stages]
+    stages.voice  # noqa: B018  (reading the office's own files is their check)
     flagged, notices = _flagged(stages), list(sample.values.notices())
     if as_json:
         excluded = [dict(zip(("reason", "provision", "count"), stage, strict=True)) for stage in funnel]

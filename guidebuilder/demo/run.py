@@ -15,7 +15,9 @@ from guidebuilder.seal.keys import SigningKey
 
 def write_inputs(folder: Path) -> Path:
     """The study and its survey. A file that the user has edited is never overwritten."""
-    inputs = survey_files() | {"study.toml": (files("guidebuilder.demo") / "study.toml").read_bytes()}
+    inputs = survey_files() | {
+        name: (files("guidebuilder.demo") / name).read_bytes() for name in ("study.toml", "texte.md")
+    }
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in inputs.items():

@@ -9,6 +9,7 @@ from guidebuilder.model.fit import Fit, Unit
 from guidebuilder.model.flats import root_mean_square
 from guidebuilder.model.inference import INTERCEPT, Inference
 from guidebuilder.records import Figure, Record
+from guidebuilder.tabulate.classes import equal_classes
 from guidebuilder.tabulate.estimation import Estimation
 
 _CURVE_POINTS = 61
@@ -75,7 +76,7 @@ def summarise_model(estimation: Estimation) -> ModelSummary:
         )
         for name, estimate in inference.estimates().items()
     }
-    smooths = {term.names[0]: _smooth(term, fit, inference) for term in model.terms if term.spline}
+    smooths = {term.names[0]: _smooth(term, estimation) for term in model.terms if term.spline}
     p_values = {}
     for effect in model.spec.effects:
         names = [name for term in fit.model.terms_of(effect) for name in term.names]
@@ -103,9 +104,12 @@ def _cases(term: Term, fit: Fit) -> list[int]:
     return [int(count) for count in term.encode(fit.flats.answers[term.source]) @ applies]
 
 
-def _smooth(term: Term, fit: Fit, inference: Inference) -> Smooth:
+def _smooth(term: Term, estimation: Estimation) -> Smooth:
+    fit, inference, name = estimation.fit, estimation.inference, term.feature.name
     answers = fit.flats.answers[term.source]
-    x = np.linspace(answers.min(), answers.max(), _CURVE_POINTS)
+    # The ends are rounded outward, as each would otherwise be one flat's answer.
+    whole = equal_classes(name, answers, 1, estimation.layout.whole(name))
+    x = np.linspace(float(whole.starts[0]), float(whole.end), _CURVE_POINTS)
     contrasts = np.zeros((len(x), len(fit.edf)))
     contrasts[:, term.rows] = term.encode(x).T
     lines = fit.model.effect(term, x), inference.standard_errors(contrasts), inference.band(term, x)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from guidebuilder.challengers.scores import Benchmark
+from guidebuilder.evidence.checklist import Duty
 from guidebuilder.evidence.choices import SelectionSummary
 from guidebuilder.evidence.diagnostics import Diagnostics
 from guidebuilder.evidence.effects import ModelSummary
@@ -29,4 +30,5 @@ class Results(Record):
     forms: dict[Form, HeldOut | None]
     sensitivity: Sensitivity
     second_opinions: dict[str, Opinion]
+    checklist: tuple[Duty, ...]
     benchmark: Benchmark

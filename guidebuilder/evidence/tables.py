@@ -53,6 +53,7 @@ class TableSummary(Record):
     flats_on_thin_values: int | None
     flats_refused: int | None
     lowest_bound: Figure
+    rents: tuple[Bin, ...]
     deviations: tuple[Bin, ...]
     calibration: tuple[Calibration, ...]
     example: dict[str, str]
@@ -83,6 +84,7 @@ def summarise_tables(estimation: Estimation) -> TableSummary:
         flats_on_thin_values=public_count(on_thin.sum()),
         flats_refused=public_count(refused(guide, flats, lower).sum()),
         lowest_bound=_lowest_bound(guide),
+        rents=histogram(flats.rent),
         deviations=histogram(deviations),
         calibration=tuple(_calibration(printed[priced], rent, weights)),
         example=_example(estimation),

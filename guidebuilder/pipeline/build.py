@@ -6,16 +6,19 @@ from pathlib import Path
 from guidebuilder.challengers.table import chosen_models
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
+from guidebuilder.office.voice import DIRECTORY, TEXTS
 from guidebuilder.pipeline.stages import Stages
 from guidebuilder.progress import Progress, silent
-from guidebuilder.report.documents import Imprint, render_documents
+from guidebuilder.report.documents import documents, open_duties
+from guidebuilder.report.fonts import require_printable
 from guidebuilder.report.listings import exclusions_csv, flagged_csv, pseudonyms_csv
 from guidebuilder.report.notes import archive_readme, environment
+from guidebuilder.report.workbook import tables_xlsx
 from guidebuilder.seal import archive
 from guidebuilder.seal.folder import publish, require_free
 from guidebuilder.seal.keys import SigningKey
 from guidebuilder.seal.signatures import sign_pdf
-from guidebuilder.survey.freeze import freeze
+from guidebuilder.survey.freeze import STUDY, freeze
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Build:
     results: Results
     signer: str | None
     notices: tuple[str, ...]
+    open_duties: tuple[str, ...]
 
     @property
     def archive(self) -> Path:
@@ -51,20 +55,23 @@ def build(
     notices = tuple(original.sample.values.notices())
     models = chosen_models(original.study)
 
-    members = freeze(original.study.changed(str(study), benchmark={"models": models}), original.survey)
+    publication, own_files = original.voice.frozen()
+    complete = original.study.changed(str(study), benchmark={"models": models})
+    members = freeze(complete.model_copy(update={"publication": publication}), original.survey) | own_files
+    for name, source in ((STUDY, study), (TEXTS, "publication.texts"), (DIRECTORY, "publication.directory")):
+        require_printable(members.get(name, b"").decode(), str(source))
     stages = Stages.from_frozen(members, jobs)
     results = stages.results(progress)
     public = {archive.GUIDE: stages.guide.to_json(), archive.RESULTS: results.to_json()}
+    public[archive.TABLES] = tables_xlsx(stages.guide)
     members |= public | stages.row_files()
     members |= {"environment.txt": environment(), "README.txt": archive_readme(stages.guide)}
     members[archive.MANIFEST] = archive.manifest(members)
 
-    imprint = Imprint(
-        manifest=archive.digest(members[archive.MANIFEST]),
-        guide=archive.digest(members[archive.GUIDE]),
-        test_key=bool(signing_key and signing_key.is_test),
-    )
-    for done, (name, pdf) in enumerate(render_documents(stages.study, stages.guide, results, imprint), 1):
+    is_test = bool(signing_key and signing_key.is_test)
+    written = documents(stages.study, stages.voice, stages.guide, results, archive.digests(members), is_test)
+    for done, (name, document) in enumerate(written.items(), 1):
+        pdf = document.pdf()
         public[name] = sign_pdf(pdf, signing_key) if signing_key else pdf
         progress("Documents", done, len(archive.PDFS))
     restricted = {
@@ -74,4 +81,5 @@ def build(
         "pseudonyms.csv": pseudonyms_csv(stages.study, original.survey),
     }
     publish(folder, public, restricted, replace)
-    return Build(folder, stages.guide, results, signing_key.name if signing_key else None, notices)
+    duties = open_duties(stages.study, stages.guide, results)
+    return Build(folder, stages.guide, results, signing_key.name if signing_key else None, notices, duties)

@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
 from guidebuilder.challengers.scores import Benchmark
 from guidebuilder.errors import GuidebuilderError, read_file
+from guidebuilder.evidence.checklist import Checklist, Duty
 from guidebuilder.evidence.choices import summarise_selection
 from guidebuilder.evidence.diagnostics import diagnose
 from guidebuilder.evidence.effects import ModelSummary, summarise_model
-from guidebuilder.evidence.groups import biases
+from guidebuilder.evidence.groups import Bias, biases
 from guidebuilder.evidence.opinions import second_opinions
 from guidebuilder.evidence.results import Results
 from guidebuilder.evidence.sensitivity import sensitivity
-from guidebuilder.evidence.tables import summarise_tables
+from guidebuilder.evidence.tables import TableSummary, summarise_tables
 from guidebuilder.evidence.validation import HeldOut, compare_forms, held_out
 from guidebuilder.guide import Guide
+from guidebuilder.office.voice import Voice
 from guidebuilder.progress import Progress, silent
 from guidebuilder.sample.select import Sample, select_sample
 from guidebuilder.sample.summary import SampleSummary, largest_landlords, summarise
@@ -42,6 +44,7 @@ class Stages:
     study: Study
     survey: Survey
     jobs: int | None = None
+    read_voice: Callable[[], Voice] = Voice
 
     @classmethod
     def from_files(cls, study_file: str | Path, survey_file: str | Path | None = None) -> Self:
@@ -52,10 +55,11 @@ class Stages:
         if survey_file is not None:
             paths[str(survey_file)] = Path(survey_file)
             study = study.changed(str(path), survey={"file": str(survey_file)})
-        return cls(
-            study,
-            read_survey(study, lambda name: read_file(paths.get(name, path.parent / name), MAX_FILE_BYTES)),
-        )
+
+        def load(name: str) -> bytes:
+            return read_file(paths.get(name, path.parent / name), MAX_FILE_BYTES)
+
+        return cls(study, read_survey(study, load), read_voice=partial(Voice.read, study.publication, load))
 
     @classmethod
     def from_frozen(cls, files: Mapping[str, bytes], jobs: int | None = None) -> Self:
@@ -65,7 +69,11 @@ class Stages:
             return files[name]
 
         study = Study.from_toml(member(STUDY), STUDY)
-        return cls(study, read_survey(study, member), jobs)
+        return cls(study, read_survey(study, member), jobs, partial(Voice.read, study.publication, member, True))
+
+    @cached_property
+    def voice(self) -> Voice:
+        return self.read_voice()
 
     @cached_property
     def sample(self) -> Sample:
@@ -91,6 +99,18 @@ class Stages:
     def validation(self) -> HeldOut:
         return held_out(self.study, self.sample.flats, self.study.model.form, list(groups(self.estimation)))
 
+    @cached_property
+    def table_summary(self) -> TableSummary:
+        return summarise_tables(self.estimation)
+
+    @cached_property
+    def bias(self) -> tuple[Bias, ...]:
+        return biases(self.estimation)
+
+    def checklist(self) -> tuple[Duty, ...]:
+        evidence = self.sample_summary, self.model_summary, self.table_summary, self.bias, self.validation
+        return Checklist(self.study, self.voice.texts, self.guide, *evidence).duties()
+
     def benchmark(self, progress: Progress = silent) -> Benchmark:
         from guidebuilder.challengers.benchmark import run_benchmark
 
@@ -107,14 +127,15 @@ class Stages:
             "model": lambda: self.model_summary,
             "selection": lambda: summarise_selection(estimation),
             "diagnostics": lambda: diagnose(estimation.fit, study.survey.area),
-            "tables": lambda: summarise_tables(estimation),
-            "bias": lambda: biases(estimation),
+            "tables": lambda: self.table_summary,
+            "bias": lambda: self.bias,
             "validation": lambda: self.validation,
             "forms": lambda: compare_forms(study, estimation.flats, self.validation),
             "sensitivity": lambda: sensitivity(
                 estimation, self.sample, largest_landlords(study, self.survey, self.sample)
             ),
             "second_opinions": lambda: second_opinions(estimation.fit),
+            "checklist": self.checklist,
             "benchmark": lambda: self.benchmark(progress),
         }
         return parts[name]()

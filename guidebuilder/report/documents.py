@@ -1,50 +1,78 @@
-"""The guide and its justification as PDFs."""
+"""The guide and its justification."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import cache, partial
 from typing import Any
 
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
-from guidebuilder.guide.grids import grids
+from guidebuilder.office.places import PLACES
+from guidebuilder.office.texts import to_html
+from guidebuilder.office.voice import Voice
+from guidebuilder.report.brochure import Basis, brochure
+from guidebuilder.report.document import Document, Imprint
 from guidebuilder.report.findings import Findings
+from guidebuilder.report.look import Look
+from guidebuilder.report.rules import rule_in_words
 from guidebuilder.report.templating import Templates
 from guidebuilder.study import Study
 
-DOCUMENTS = ("guide", "justification")
 
+def documents(
+    study: Study, voice: Voice, guide: Guide, results: Results, digests: Mapping[str, str], test_key: bool
+) -> dict[str, Document]:
+    """They see no row of the survey."""
+    author = study.publication.publisher or guide.municipality
+    imprint = Imprint(author, digests, guide.synthetic, test_key, Look.of(voice))
 
-@dataclass(frozen=True)
-class Imprint:
-    """The digests that tie a document to its archive."""
+    @cache
+    def figures() -> Any:
+        from guidebuilder.report.figures import Figures
 
-    manifest: str
-    guide: str
-    test_key: bool
+        return Figures(study, guide, results, imprint.look)
 
-
-def render_documents(study: Study, guide: Guide, results: Results, imprint: Imprint) -> Iterator[tuple[str, bytes]]:
-    from guidebuilder.report.figures import Figures
-    from guidebuilder.report.pdf import to_pdf
-
-    figures = Figures(study, guide, results)
-    for name in DOCUMENTS:
-        yield (
-            f"{name}.pdf",
-            to_pdf(render_html(name, study, guide, results, imprint, figures), figures.images),
-        )
-
-
-def render_html(name: str, study: Study, guide: Guide, results: Results, imprint: Imprint, figures: Any) -> str:
-    values = {
-        "study": study,
-        "guide": guide,
-        "results": results,
-        "findings": Findings.of(study, guide, results),
+    values: dict[str, Any] = _values(study, guide, results) | {
+        "texts": {place: to_html(text) for place, text in voice.texts.items()},
         "example": guide.assess(results.tables.example),
-        "imprint": imprint,
-        "figures": figures,
-        "grids": grids,
-        "file_name": f"{name}.pdf",
+        "in_words": partial(rule_in_words, study),
     }
-    return Templates(guide.language, values, label=study.label, effect=study.effect_label).render(f"{name}.html")
+    basis = Basis(
+        flats=results.sample.n_used,
+        within_span=values["findings"].within_span,
+        centre=study.tables.centre,
+        thin_cases=study.tables.thin_cases,
+        not_covered=tuple(rule.reason for rule in study.exclude if rule.kind == "scope"),
+    )
+    justification = Document.of(
+        "justification.html",
+        guide.language,
+        imprint,
+        values,
+        lambda name: figures().draw(name),
+        label=study.label,
+        effect=study.effect_label,
+    )
+    return {
+        "guide.pdf": brochure(guide, voice, results.tables.example, imprint, basis),
+        "justification.pdf": justification,
+    }
+
+
+def open_duties(study: Study, guide: Guide, results: Results) -> tuple[str, ...]:
+    """What is not met or missing, in English, with what the office can do about it."""
+    words = Templates("en", _values(study, guide, results), label=study.label, effect=study.effect_label)
+    return tuple(
+        words.sentence("terminal.duty", duty=duty, heading=_heading(duty.declaration, guide)).striptags()
+        for status in ("not_met", "missing")
+        for duty in results.checklist
+        if duty.status == status
+    )
+
+
+def _heading(place: str | None, guide: Guide) -> str | None:
+    return PLACES[place] if place and guide.language == "de" else place
+
+
+def _values(study: Study, guide: Guide, results: Results) -> dict[str, Any]:
+    findings = Findings.of(study, guide, results)
+    return {"study": study, "publication": study.publication, "guide": guide, "results": results, "findings": findings}

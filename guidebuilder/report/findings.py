@@ -1,18 +1,28 @@
 """The judgements that the documents state, each computed from the results."""
 
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Self
+from decimal import Decimal
+from math import expm1
+from typing import NamedTuple, Self
 
-from guidebuilder import law
+from guidebuilder.evidence import checklist
+from guidebuilder.evidence.effects import Coefficient
 from guidebuilder.evidence.groups import Bias
 from guidebuilder.evidence.results import Results
 from guidebuilder.evidence.validation import Coverage
 from guidebuilder.guide import Guide
 from guidebuilder.study import Study
 
-# Ours: where an overlap of features, or a group's coverage by the span, is worth a sentence.
-CONCURVITY, INFLATION, COVERAGE_WITHIN = 0.8, 10, 0.1
+# Ours: where an overlap of features is worth a sentence, and below what share the features explain little.
+CONCURVITY, INFLATION, EXPLAINS_LITTLE = 0.8, 10, 0.25
+_NAMED_SURCHARGES = 3
+
+
+class Surcharge(NamedTuple):
+    amount: Decimal
+    label: str
 
 
 @dataclass(frozen=True)
@@ -21,21 +31,40 @@ class Findings:
 
     insignificant: tuple[str, ...]
     stiff_curves: tuple[str, ...]
+    challengers: int
+    learners: int
     best_challenger: str | None
     advantage: float
     standing: str
     clearly_better: tuple[str, ...]
     explained: float
+    explains_little: bool
     best_is_behind: bool
     sturdier: tuple[str, ...]
     weakest_feature: str
     within_span: float
     biased: tuple[Bias, ...]
+    worst_bias: Bias | None
     overlapping: tuple[str, ...]
     best_form: str
     form_advantage: float
     uneven_groups: tuple[Coverage, ...]
     strongest_variant: str | None
+    base_range: tuple[Decimal, Decimal]
+    raising: tuple[Surcharge, ...]
+    lowering: tuple[Surcharge, ...]
+    monthly_error: float
+    share_gap: float
+    zoning: str | None
+    other_locations: tuple[str, ...]
+    duties: Mapping[str, int]
+    excluded: Mapping[str, int | None]
+    share_limit: float = checklist.SHARE_WITHIN
+
+    @staticmethod
+    def share(effect: Coefficient) -> float:
+        """By which an effect that is not in euros changes the rent."""
+        return expm1(effect.estimate) if effect.unit == "log" else effect.estimate
 
     @classmethod
     def of(cls, study: Study, guide: Guide, results: Results) -> Self:
@@ -45,35 +74,36 @@ class Findings:
         best = min(others, key=lambda name: others[name].standard_risk, default=None)
         advantage = 1 - others[best].standard_risk / spline.standard_risk if best else 0.0
         better = tuple(name for name, score in others.items() if (score.difference.upper or 0) < 0)
-        priced = [name for name in model.p_values if set(name.split(":")) <= set(guide.questions)]
         forms = {form: outcome.rmse for form, outcome in results.forms.items() if outcome}
-        aimed_at = 1 - 2 * float(Fraction(study.tables.span_trim))
         moves = {n: abs(v.mean_rent) for n, v in results.sensitivity.variants.items() if v.mean_rent is not None}
-        diagnostics = results.diagnostics
+        diagnostics, surcharges, neutral = results.diagnostics, sorted(_surcharges(guide)), int(guide.unit == "factor")
+        by_table = 1 - (results.tables.rmse / model.rent_deviation) ** 2
+        explained = by_table if guide.form == "table" else model.adjusted_r2
+        base_rents = [value for row in guide.base.values for value in row if value is not None]
+        biased = tuple(group for group in results.bias if group.significant)
+        zoning, other_locations = checklist.location_features(study, guide)
         return cls(
-            biased=tuple(group for group in results.bias if group.significant),
+            biased=biased,
+            worst_bias=max(biased, key=lambda group: abs(group.bias), default=None),
             overlapping=(
                 *(name for name, share in diagnostics.concurvity.items() if share > CONCURVITY and ":" not in name),
                 *(name for name, factor in diagnostics.inflation.items() if factor > INFLATION),
             ),
             best_form=min(forms, key=forms.__getitem__),
             form_advantage=1 - min(forms.values()) / results.validation.rmse,
-            uneven_groups=tuple(
-                group
-                for group in results.validation.groups
-                if group.count >= law.CELL_FLATS.value and abs(group.coverage - aimed_at) > COVERAGE_WITHIN
-            ),
+            uneven_groups=checklist.uneven_groups(study, results.validation),
             strongest_variant=max(moves, key=moves.__getitem__, default=None),
-            insignificant=tuple(name for name in priced if model.p_values[name] >= study.model.significance),
+            insignificant=checklist.insignificant(study, guide, model),
             stiff_curves=tuple(name for name, s in model.smooths.items() if s.max_edf > 2 and s.edf > 0.9 * s.max_edf),
+            challengers=len(others),
+            learners=sum(not score.court.states_effects for score in others.values()),
             best_challenger=best,
             advantage=advantage,
             standing="beaten" if better else "level" if advantage > 0 else "best",
             clearly_better=better,
             best_is_behind=bool(best and (others[best].difference.lower or 0) > 0),
-            explained=1 - (results.tables.rmse / model.rent_deviation) ** 2
-            if guide.form == "table"
-            else model.adjusted_r2,
+            explained=explained,
+            explains_little=explained < EXPLAINS_LITTLE,
             sturdier=tuple(
                 name
                 for name, score in others.items()
@@ -81,4 +111,23 @@ class Findings:
             ),
             weakest_feature=max(spline.by_feature, key=lambda name: spline.by_feature[name].per_flat),
             within_span=1 - results.tables.below_span - results.tables.above_span,
+            base_range=(min(base_rents), max(base_rents)),
+            raising=tuple(one for one in reversed(surcharges) if one.amount > neutral)[:_NAMED_SURCHARGES],
+            lowering=tuple(one for one in surcharges if one.amount < neutral)[:_NAMED_SURCHARGES],
+            monthly_error=results.validation.rmse * round(results.sample.mean_area),
+            share_gap=checklist.largest_share_gap(results.sample),
+            zoning=zoning,
+            other_locations=tuple(other_locations),
+            duties=Counter(duty.status for duty in results.checklist if duty.provision),
+            excluded={stage.kind: stage.count for stage in results.sample.excluded},
         )
+
+
+def _surcharges(guide: Guide) -> Iterator[Surcharge]:
+    """Those that stand by themselves and rest on enough flats."""
+    paired = {axis.feature for table in guide.surcharges if table.axes[1:] for axis in table.axes}
+    for table in (table for table in guide.surcharges if table.axes[0].feature not in paired):
+        question = guide.questions[table.axes[0].feature]
+        for cell in (cell for cell in table.cells() if cell not in table.thin):
+            label = question.label if question.kind == "flag" else guide.labels.cell(table, cell)
+            yield Surcharge(table.at(cell) or Decimal(0), label)

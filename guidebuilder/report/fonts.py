@@ -1,9 +1,14 @@
 """The typeface of the documents and their figures. It ships with the product, so every build looks alike."""
 
+import unicodedata
+from functools import cache
 from pathlib import Path
 
 import fontpkg_fira_sans
+from fontTools.ttLib import TTFont
 from matplotlib import get_data_path
+
+from guidebuilder.errors import GuidebuilderError, listing, quoted
 
 FAMILY = "Fira Sans"
 FALLBACK = "DejaVu Sans"  # for the characters that Fira Sans lacks
@@ -12,5 +17,30 @@ _FIRA = Path(fontpkg_fira_sans.ROOT) / "files"
 FILES = {
     "regular": _FIRA / "FiraSans-Regular.ttf",
     "bold": _FIRA / "FiraSans-SemiBold.ttf",
+    "italic": _FIRA / "FiraSans-Italic.ttf",
+    "bold-italic": _FIRA / "FiraSans-SemiBoldItalic.ttf",
     "fallback": Path(get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf",
 }
+
+
+def require_printable(text: str, source: str) -> None:
+    """Another character would come out as an empty box, or in a font or order that no auditor could check."""
+    if lacking := sorted(character for character in set(text) - set("\n\r\t\u00ad\ufeff") if not _prints(character)):
+        names = listing((f"U+{ord(c):04X} ({unicodedata.name(c, 'unnamed').lower()})" for c in lacking), 5)
+        at = text.index(lacking[0])
+        raise GuidebuilderError(
+            f"{source}: the documents cannot print {names}, near {quoted(text[max(at - 25, 0) : at + 25])}. "
+            "Write it another way."
+        )
+
+
+def _prints(character: str) -> bool:
+    in_order = unicodedata.bidirectional(character) not in ("R", "AL", "AN")
+    visible = unicodedata.category(character) not in ("Cc", "Cf", "Co")
+    return in_order and visible and any(ord(character) in _characters(name) for name in ("regular", "fallback"))
+
+
+@cache
+def _characters(name: str) -> frozenset[int]:
+    with TTFont(FILES[name], lazy=True) as font:
+        return frozenset(font.getBestCmap())

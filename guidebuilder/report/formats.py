@@ -1,5 +1,6 @@
 """Numbers and dates as the documents print them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -11,6 +12,7 @@ from babel.numbers import format_decimal
 
 from guidebuilder import law
 from guidebuilder.guide.forms import DECIMALS, Unit
+from guidebuilder.report.wording import wording
 
 _NONE = "–"
 
@@ -50,14 +52,20 @@ class Formats:
         return f"<\u00a0{self.number(0.001, 3)}" if value < 0.001 else self.number(value, 3)
 
     def setting(self, value: object) -> str:
-        """A model's parameter, whose name and words are those of its library."""
-        return self.plain(value) if isinstance(value, float) else str(value)
+        """The value of a challenger's parameter."""
+        if isinstance(value, list):
+            return " + ".join(map(self.setting, value))
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return self.plain(value)
+        return str(wording(self.language)["settings"].get(str(value), value))
 
     def day(self, value: date) -> str:
-        return format_date(value, "long", self.language).replace(" ", "\u00a0")
+        return format_date(value, wording(self.language)["page"]["date"], self.language).replace(" ", "\u00a0")
+
+    def provision(self, citation: str) -> str:
+        """In English too it keeps its German form, by which courts find it."""
+        return re.sub(r"(§|Abs\.|Satz|Art\.) ", "\\1\u00a0", citation)
 
     def filters(self) -> dict[str, Callable[..., Any]]:
-        return {
-            name: getattr(self, name)
-            for name in ("number", "signed", "amount", "plain", "count", "percent", "p_value", "setting", "day")
-        }
+        names = ("number", "signed", "amount", "plain", "count", "percent", "p_value", "setting", "day", "provision")
+        return {name: getattr(self, name) for name in names}

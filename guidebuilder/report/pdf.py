@@ -1,12 +1,16 @@
 """HTML to PDF/A-2a and PDF/UA-1, with no way to reach a file or the network."""
 
+import gc
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from html import unescape
 from typing import Any
 
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.report import fonts
 from guidebuilder.report.fields import add_signature_fields
+from guidebuilder.report.document import LOGO
 from guidebuilder.report.wording import resource
 
 try:
@@ -29,7 +33,9 @@ class _Resources(URLFetcher):  # type: ignore[misc]
 
     def fetch(self, url: str, headers: Any = None) -> Any:
         if url in self._images:
-            return URLFetcherResponse(url, self._images[url], {"Content-Type": "image/svg+xml"})
+            return URLFetcherResponse(
+                url, self._images[url], {"Content-Type": "image/png" if url == LOGO else "image/svg+xml"}
+            )
         return URLFetcherResponse(url, {f"font:{name}": path for name, path in fonts.FILES.items()}[url].read_bytes())
 
 
@@ -37,8 +43,22 @@ def to_pdf(html: str, images: Mapping[str, bytes]) -> bytes:
     # A line would otherwise break after the slash. The span takes in the whole word, amount and punctuation included,
     # or WeasyPrint breaks the line far too early. The look-ahead leaves attribute values alone.
     html = re.sub(r"(?<![^ \n>])[^ \n<>]*€/m²[^ \n<>]*(?![^<]*>)", r'<span class="unit">\g<0></span>', html)
+    fonts.require_printable(unescape(html), "The text")
     document = weasyprint.HTML(string=html, url_fetcher=_Resources(images))
-    return bytes(document.write_pdf(pdf_variant="pdf/a-2a", font_config=FontConfiguration(), finisher=_finish))
+    with _collector_paused():
+        return bytes(document.write_pdf(pdf_variant="pdf/a-2a", font_config=FontConfiguration(), finisher=_finish))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Layout makes millions of objects that live to its end. Searching them for garbage takes a quarter of the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def _finish(document: Any, pdf: Any) -> None:

@@ -7,6 +7,7 @@ from guidebuilder.arrays import Floats, Mask
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.model.flats import effective_size
 from guidebuilder.records import Figure, Record
+from guidebuilder.sample.dropped import Classed, classed, rent_edges
 from guidebuilder.sample.funnel import Kind, Stage, lookback_days
 from guidebuilder.sample.select import Sample
 from guidebuilder.sample.weights import Margin
@@ -30,6 +31,7 @@ class Excluded(Record):
     provision: str
     count: int | None
     mean_rent: Figure | None
+    rents: tuple[Classed, ...]
 
 
 class Kept(Record):
@@ -52,6 +54,8 @@ class MarginSummary(Record):
 
 
 class SampleSummary(Record):
+    """`rent_edges` divide the classes in which `rents` counts the flats used, and each exclusion its own."""
+
     n_read: int
     n_used: int
     effective_size: Figure
@@ -61,6 +65,8 @@ class SampleSummary(Record):
     mean_area: Figure
     response_rate: Figure | None
     usable_rate: Figure | None
+    rent_edges: tuple[Figure, ...]
+    rents: tuple[Classed, ...]
     excluded: tuple[Excluded, ...]
     kept: tuple[Kept, ...]
     flagged: int | None
@@ -80,7 +86,7 @@ def summarise(study: Study, survey: Survey, sample: Sample) -> SampleSummary:
     if contacted and contacted < responses:
         raise GuidebuilderError(f"survey.contacted is {contacted}, but there are {responses} responses. Correct it.")
     gaps = np.zeros(len(flats.features), dtype=int) if flats.imputed is None else flats.imputed.sum(axis=1)
-    largest = largest_landlords(study, survey, sample)
+    largest, edges = largest_landlords(study, survey, sample), rent_edges(flats.rent)
     return SampleSummary(
         n_read=len(survey),
         n_used=len(flats),
@@ -91,7 +97,9 @@ def summarise(study: Study, survey: Survey, sample: Sample) -> SampleSummary:
         mean_area=np.average(flats[study.survey.area], weights=weights),
         response_rate=responses / contacted if contacted else None,
         usable_rate=len(flats) / contacted if contacted else None,
-        excluded=tuple(_excluded(stage, sample) for stage in sample.stages),
+        rent_edges=edges,
+        rents=classed(flats.rent, edges),
+        excluded=tuple(_excluded(stage, sample, edges) for stage in sample.stages),
         kept=tuple(
             Kept(reason=decision.reason, count=public_count(np.isin(rows, sample.rows).sum()))
             for decision, rows in zip(study.decisions, survey.decided, strict=True)
@@ -121,14 +129,16 @@ def share(label: str, members: Mask, weights: Floats, population: float | None =
     )
 
 
-def _excluded(stage: Stage, sample: Sample) -> Excluded:
+def _excluded(stage: Stage, sample: Sample, edges: tuple[float, ...]) -> Excluded:
     rents = sample.rent[stage.rows]
+    rents = rents[np.isfinite(rents)]
     return Excluded(
         kind=stage.kind,
         reason=stage.reason,
         provision=stage.provision,
         count=public_count(len(stage.rows)),
-        mean_rent=public_mean(rents[np.isfinite(rents)]),
+        mean_rent=public_mean(rents),
+        rents=classed(rents, edges),
     )
 
 

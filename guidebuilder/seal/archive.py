@@ -16,6 +16,8 @@ from guidebuilder.seal import zips
 MANIFEST = "MANIFEST.sha256"
 GUIDE = "guide.json"
 RESULTS = "results.json"
+CALCULATOR = "calculator.html"
+TABLES = "tables.xlsx"
 PDFS = ("guide.pdf", "justification.pdf")
 
 MAX_BYTES = 4_000_000_000
@@ -33,6 +35,11 @@ class DamagedArchiveError(GuidebuilderError):
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def digests(members: Mapping[str, bytes]) -> dict[str, str]:
+    """Those that each PDF prints."""
+    return {name: digest(members.get(name, b"")) for name in (MANIFEST, GUIDE)}
 
 
 def manifest(members: Mapping[str, bytes]) -> bytes:

@@ -15,7 +15,7 @@ from guidebuilder.guide.labels import WORDS, Language
 from guidebuilder.records import Record
 from guidebuilder.spelling import ENCODINGS, THOUSANDS_POINT
 from guidebuilder.study.cleaning import Decision, Exclusion, OutlierSettings, WeightSettings
-from guidebuilder.study.contradictions import contradictions
+from guidebuilder.study.contradictions import contradictions, unknown
 from guidebuilder.study.modelling import (
     BenchmarkSettings,
     FeatureSettings,
@@ -23,6 +23,7 @@ from guidebuilder.study.modelling import (
     SelectionSettings,
     TableSettings,
 )
+from guidebuilder.study.publication import PublicationSettings
 from guidebuilder.study.reading import ColumnSettings, Lookup, SurveySettings
 from guidebuilder.study.values import Count, Day, Name
 from guidebuilder.study.variables import Variables, plan_variables
@@ -47,7 +48,9 @@ class GuideSettings(Record):
 class Study(Record):
     format: Literal[1]
     guide: GuideSettings
+    publication: PublicationSettings = PublicationSettings()
     survey: SurveySettings
+    labels: dict[Name, Name] = {}
     columns: dict[Name, ColumnSettings] = {}
     lookups: Annotated[dict[Name, Lookup], Field(max_length=50)] = {}
     derived: Annotated[dict[Name, str], Field(max_length=500)] = {}
@@ -93,8 +96,11 @@ class Study(Record):
         return choices.get(self.model.cluster)
 
     def label(self, name: str) -> str:
-        feature = self.features.get(name)
-        return (feature and feature.label) or (WORDS[self.guide.language]["area"] if name == self.survey.area else name)
+        """What the documents call a value."""
+        feature, column = self.features.get(name), self.columns.get(name)
+        area = name == self.survey.area and WORDS[self.guide.language]["area"]
+        header = column and next(iter(column.header), None)
+        return (feature and feature.label) or self.labels.get(name) or area or header or name.replace("_", " ")
 
     def effect_label(self, name: str) -> str:
         """For names such as "bath", "location=2" and "bath:location=2"."""
@@ -109,7 +115,8 @@ class Study(Record):
     def _consistent(self) -> Self:
         problems = list(contradictions(self))
         try:
-            self.variables  # noqa: B018  (planning is the check)
+            known = [*self.variables.types, *self.columns, *self.derived, *self.lookups]
+            problems.extend(unknown("labels", self.labels, known, "a value of the study"))
         except GuidebuilderError as error:
             problems.extend(error.problems)
         if problems:

@@ -36,6 +36,7 @@ def freeze(study: Study, survey: Survey) -> dict[str, bytes]:
         for name, kind in variables.types.items()
         if kind != "key" and name not in study.derived
     }
+    settings["labels"] = {name: study.label(name) for name in variables.types if study.label(name) != name}
     settings["derived"] = {name: text for name, text in study.derived.items() if name in variables.types}
     settings["lookups"] = {}
     for number, name in enumerate(sorted(survey.side_tables), 1):

@@ -88,7 +88,7 @@ def _read_part(position: int, study: Study, mentions: dict[str, set[str]], load:
         with collecting(problems):
             # An unused entry is looked up too: a misspelt name would otherwise be ignored in silence.
             constant = settings[name].per_file[position] if settings[name].per_file else None
-            index = None if constant else _find(options, cells, file, settings[name].optional)
+            index = None if constant else find_column(options, cells, file, settings[name].optional)
             if name not in used:
                 continue
             if index is None:
@@ -103,7 +103,7 @@ def _read_part(position: int, study: Study, mentions: dict[str, set[str]], load:
     return _Part(cells.rows, columns, spellings)
 
 
-def _find(options: Sequence[str], cells: Cells, file: str, optional: bool = False) -> int | None:
+def find_column(options: Sequence[str], cells: Cells, file: str, optional: bool = False) -> int | None:
     keys = {header_key(option) for option in options}
     found = [index for index, header in enumerate(cells.headers) if header_key(header) in keys]
     if len(found) > 1:
@@ -125,7 +125,7 @@ def _read_side_table(name: str, study: Study, mentioned: Collection[str], load: 
     request = Request(lookup.file, {header_key(lookup.key), header_key(lookup.value)}, lookup.sheet)
     cells = read_cells(load(lookup.file), request)
     key_words, value_words = (
-        Words.of(cells.column(_find([header], cells, lookup.file) or 0)) for header in (lookup.key, lookup.value)
+        Words.of(cells.column(find_column([header], cells, lookup.file) or 0)) for header in (lookup.key, lookup.value)
     )
 
     def parsed(words: Words, place: Place) -> list[float | str | None]:

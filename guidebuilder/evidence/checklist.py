@@ -1,0 +1,196 @@
+"""One row for each duty that applies. The wording has each duty's text under its key."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+from guidebuilder import law
+from guidebuilder.evidence.effects import ModelSummary
+from guidebuilder.evidence.groups import Bias
+from guidebuilder.evidence.tables import TableSummary
+from guidebuilder.evidence.validation import Coverage, HeldOut
+from guidebuilder.guide import Guide
+from guidebuilder.records import Record
+from guidebuilder.sample.summary import SampleSummary
+from guidebuilder.study import Study
+
+Status = Literal["met", "not_met", "declared", "missing"]
+
+# Ours: how far a weighted share, or a group's coverage by the span, may be from its target.
+SHARE_WITHIN, COVERAGE_WITHIN = 0.02, 0.1
+_PRICED_IN_LAW = ("size", "condition", "fittings", "energy")
+
+
+class Duty(Record):
+    """ "met" and "not_met" are computed. "declared" is the office's word, and "missing" the lack of it.
+
+    Without a `provision`, the duty is a standard of our own. `declaration` is the place of the text that decides it.
+    `names` are the features that the finding is about.
+    """
+
+    key: str
+    provision: str | None
+    status: Status
+    declaration: str | None = None
+    names: tuple[str, ...] = ()
+
+
+def insignificant(study: Study, guide: Guide, model: ModelSummary) -> tuple[str, ...]:
+    """Of the effects that the guide prices."""
+    priced = (name for name in model.p_values if set(name.split(":")) <= set(guide.questions))
+    return tuple(name for name in priced if model.p_values[name] >= study.model.significance)
+
+
+def uneven_groups(study: Study, validation: HeldOut) -> tuple[Coverage, ...]:
+    aimed_at = 1 - 2 * float(Fraction(study.tables.span_trim))
+    large = (group for group in validation.groups if group.count >= law.CELL_FLATS.value)
+    return tuple(group for group in large if round(abs(group.coverage - aimed_at), 9) > COVERAGE_WITHIN)
+
+
+def largest_share_gap(sample: SampleSummary) -> float:
+    groups = (group for margin in sample.margins if not margin.is_strata for group in margin.groups)
+    return max((round(abs(g.weighted - g.population), 9) for g in groups if g.weighted and g.population), default=0)
+
+
+def location_features(study: Study, guide: Guide) -> tuple[str | None, list[str]]:
+    """The zoning, which is the first category of location, and the guide's other features of location."""
+    located = [name for name, f in study.features.items() if f.legal == "location" and name in guide.questions]
+    zoning = next((name for name in located if study.levels(name)), None)
+    return zoning, [name for name in located if name != zoning]
+
+
+def _computed(key: str, provision: str | None, holds: bool | None = True, **more: Any) -> Duty:
+    """`holds` is None where the office has not given what it takes to decide."""
+    return Duty(key=key, provision=provision, status="missing" if holds is None else _MET[holds], **more)
+
+
+def _stated(key: str, provision: str, given: object, **more: Any) -> Duty:
+    return Duty(key=key, provision=provision, status="declared" if given else "missing", **more)
+
+
+_MET: dict[bool, Status] = {True: "met", False: "not_met"}
+
+
+@dataclass(frozen=True)
+class Checklist:
+    """`declared` has the places for which the office wrote a text."""
+
+    study: Study
+    declared: Collection[str]
+    guide: Guide
+    sample: SampleSummary
+    model: ModelSummary
+    tables: TableSummary
+    bias: tuple[Bias, ...]
+    validation: HeldOut
+
+    def duties(self) -> tuple[Duty, ...]:
+        ordinance = [*self._sampling(), *self._method(), *self._content(), *self._location(), *self._documents()]
+        found = {duty.status for duty in ordinance}
+        # Never "met": much of it rests on the office's word.
+        whole: Status = "not_met" if "not_met" in found else "missing" if "missing" in found else "declared"
+        return (
+            *self._civil_code(),
+            Duty(key="ordinance", provision="§ 6 MsV", status=whole),
+            *ordinance,
+            self._declaration("deletion", "Art. 238 §§ 1, 3 EGBGB"),
+            *self._own_standards(),
+        )
+
+    def _declaration(self, key: str, provision: str, computed: object = False) -> Duty:
+        """Met where the data show it, and otherwise up to the office."""
+        return _computed(key, provision) if computed else _stated(key, provision, key in self.declared, declaration=key)
+
+    def _civil_code(self) -> Iterator[Duty]:
+        study, survey, publication = self.study, self.study.survey, self.study.publication
+        yield self._declaration("six-years", law.LOOKBACK_YEARS.source, survey.tenancy_start or survey.last_change)
+        yield self._declaration("price-bound", law.PRICE_BOUND, survey.price_bound)
+        special = any("549" in (rule.provision or "") for rule in study.exclude)
+        yield self._declaration("special-lets", "§ 549 Abs. 2, 3 BGB", special)
+        untagged = tuple(name for name, feature in study.features.items() if not feature.legal)
+        yield _stated("legal-features", "§ 558 Abs. 2 Satz 1 BGB", not untagged, names=untagged)
+        if publication.inhabitants is None or publication.inhabitants > law.COMPULSORY_ABOVE.value:
+            yield _stated("compulsory", law.COMPULSORY_ABOVE.source, publication.inhabitants)
+        if publication.recognition.given and not publication.recognition.suffices:
+            yield _computed("recognition", law.RECOGNITION, False)
+        else:
+            yield _stated("recognition", law.RECOGNITION, publication.recognition.given)
+        published, until = publication.published, publication.valid_until
+        for key, rule in (("update", law.UPDATE_MONTHS), ("rebuild", law.REBUILD_MONTHS)):
+            in_time = until <= law.months_after(published, rule.value) if published and until else None
+            yield _computed(key, rule.source, in_time)
+
+    def _sampling(self) -> Iterator[Duty]:
+        study, weights = self.study, self.study.weights
+        yield _computed("method", "§ 7 MsV")
+        yield self._declaration("survey", "§ 8 Abs. 1, § 9 Abs. 1, 4 MsV")
+        if weights.groups or study.lookups or "secondary-data" in self.declared:
+            yield self._declaration("secondary-data", "§ 8 Abs. 2 MsV")
+        yield _computed("thin", "§ 8 Abs. 3 MsV")
+        yield self._declaration("frame", "§ 8 Abs. 4 MsV")
+        yield self._declaration("inclusion", "§ 9 Abs. 1, 2 MsV", weights.strata)
+        if weights.margins:
+            yield _computed("shares", "§ 9 Abs. 3, 4 MsV", largest_share_gap(self.sample) <= SHARE_WITHIN)
+        else:
+            yield self._declaration("shares", "§ 9 Abs. 3, 4 MsV")
+        yield self._declaration("duplicates", law.CLEANING, study.survey.id)
+        yield _computed("response", "§ 10 Abs. 2 MsV", True if study.survey.contacted else None)
+        yield self._declaration("nonresponse", "§ 10 Abs. 2 MsV")
+        if self.guide.form == "table":
+            yield _computed("cell-size", law.CELL_FLATS.source, not self.tables.thin_base_cells)
+        else:
+            least, most = law.required_flats(study.guide.dwellings)
+            enough = True if self.sample.n_used >= most else False if self.sample.n_used < least else None
+            yield _computed("sample-size", law.SAMPLE_FLATS.source, enough)
+
+    def _method(self) -> Iterator[Duty]:
+        yield _computed("net-rent", "§ 12 Abs. 1 MsV")
+        removed = (stage for stage in self.sample.excluded if stage.kind in ("outlier", "decision", "plausibility"))
+        yield self._declaration("outliers", law.OUTLIERS, all(stage.count == 0 for stage in removed))
+        yield _computed("preparation", "§ 12 Abs. 3 MsV")
+        if self.guide.form == "table":
+            yield _computed("cells", "§ 13 MsV")
+            yield _computed("span", "§ 15 MsV")
+            return
+        yield _computed("tests", "§ 14 Abs. 1 MsV")
+        yield _computed("validation", "§ 14 Abs. 2 MsV")
+        yield _computed("calculation", "§ 16 Abs. 1, 4 MsV")
+        yield _computed("span", law.SPAN_TRIM.source)
+
+    def _content(self) -> Iterator[Duty]:
+        undefined = tuple(name for name, question in self.guide.questions.items() if not question.definition)
+        provision = "§ 20 Abs. 1 MsV" if self.guide.form == "table" else "§ 16 Abs. 2 MsV"
+        yield _stated("definitions", provision, not undefined, names=undefined)
+        yield self._declaration("dwellings", "§ 17 MsV")
+        tags = {feature.legal for feature in self.study.features.values()} | {"size"}
+        lacking = tuple(kind for kind in _PRICED_IN_LAW if kind not in tags)
+        yield _computed("kinds", "§ 18 MsV", None if lacking and None in tags else not lacking, names=lacking)
+        yield self._declaration("double-counting", "§ 18 MsV")
+
+    def _location(self) -> Iterator[Duty]:
+        zoning, others = location_features(self.study, self.guide)
+        if zoning:
+            matters = self.model.p_values.get(zoning, 1) < self.study.model.significance
+            yield _computed("zones", "§ 19 Abs. 1 MsV", matters, names=(zoning,))
+        yield self._declaration("zoning", "§ 19 Abs. 2, 5 MsV" if zoning else "§ 19 Abs. 1 MsV")
+        if zoning and self.study.publication.directory:
+            yield _stated("zone-map", "§ 19 Abs. 3 MsV", True)
+        elif zoning:
+            yield self._declaration("zone-map", "§ 19 Abs. 3 MsV")
+        if others:
+            yield self._declaration("location-surcharges", "§ 19 Abs. 4 MsV")
+
+    def _documents(self) -> Iterator[Duty]:
+        published, months = self.study.publication.published, law.PUBLICATION_MONTHS
+        yield _computed("documentation", "§ 20 Abs. 1, 2 MsV")
+        yield self._declaration("personal-data", "§ 20 Abs. 3 MsV")
+        yield self._declaration("online", "§ 21 Abs. 1 MsV")
+        deadline = law.months_after(self.guide.reference_date, months.value)
+        yield _computed("publication", months.source, published <= deadline if published else None)
+
+    def _own_standards(self) -> Iterator[Duty]:
+        weak = insignificant(self.study, self.guide, self.model)
+        yield _computed("significance", None, not weak, names=weak)
+        yield _computed("bias", None, not any(group.significant for group in self.bias))
+        yield _computed("coverage", None, not uneven_groups(self.study, self.validation))

@@ -1,0 +1,85 @@
+"""The office's Markdown files. Each first-level heading names the place where the text below it is printed."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from charset_normalizer import from_bytes
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+
+from guidebuilder.errors import GuidebuilderError, quoted, refuse, suggestion
+from guidebuilder.office.places import PLACES
+from guidebuilder.spelling import ENCODINGS
+from guidebuilder.survey.cells import header_key
+
+MAX_TEXT_BYTES = 300_000
+MAX_NESTING = 12
+
+
+def read_texts(files: Mapping[str, bytes]) -> dict[str, str]:
+    """The Markdown for each place. A heading with no words below it declares nothing."""
+    names = {header_key(name): place for place, german in PLACES.items() for name in (place, german)}
+    texts: dict[str, str] = {}
+    problems: list[str] = []
+    for file, content in files.items():
+        for line, heading, text in _sections(file, content):
+            if (place := names.get(header_key(heading.rstrip(":")))) is None:
+                problems.append(
+                    f"{file}, line {line}: the documents have no place called {quoted(heading)}. "
+                    f"{suggestion(heading, [*PLACES.values(), *PLACES])} Start a heading of your own with ##."
+                )
+            elif place in texts:
+                problems.append(f"{file}, line {line}: there is already a text for {quoted(heading)}. Join the two.")
+            elif any(character.isalnum() for character in text):
+                texts[place] = text
+    refuse(problems)
+    return texts
+
+
+def _sections(file: str, content: bytes) -> Iterator[tuple[int, str, str]]:
+    decoded = from_bytes(content, cp_isolation=ENCODINGS).best() if len(content) <= MAX_TEXT_BYTES else None
+    if decoded is None:
+        raise GuidebuilderError(f"{file}: is not a text file of at most {MAX_TEXT_BYTES // 1000} kB. Save it as one.")
+    lines = unicodedata.normalize("NFC", str(decoded)).splitlines()
+    tokens = _MARKDOWN.parse("\n".join(lines))
+    for token in (token for token in tokens if token.map):
+        where = f"{file}, line {(token.map or [0])[0] + 1}"
+        if token.level > MAX_NESTING:
+            raise GuidebuilderError(f"{where}: lists and quotations are nested too deeply. Flatten them.")
+        if any(child.type == "image" for child in token.children or ()):
+            raise GuidebuilderError(f"{where}: images cannot be printed. Describe it in words, or say where it is.")
+    headings = [
+        (token.map, tokens[at + 1].content)
+        for at, token in enumerate(tokens)
+        if token.map and (token.type, token.tag, token.level) == ("heading_open", "h1", 0)
+    ]
+    starts = [*(first for (first, _), _ in headings), len(lines)]
+    if "".join(lines[: starts[0]]).strip():
+        raise GuidebuilderError(f'{file}: must begin with a heading that names a place, such as "# Vorwort".')
+    for ((first, below), heading), end in zip(headings, starts[1:], strict=True):
+        yield first + 1, heading, "\n".join(lines[below:end]).strip()
+
+
+def to_html(markdown: str) -> Markup:
+    return Markup(_MARKDOWN.render(markdown))
+
+
+def _marker(_renderer: Any, tokens: Any, at: int, *_: Any) -> str:
+    """As typed, since "15. Mai" at the start of a line is a list to Markdown, and must not become "1. Mai"."""
+    item = tokens[at]
+    return f'<li><span class="marker">{escape(item.info + item.markup) if item.info else "•"}</span>'
+
+
+def _address(_renderer: Any, tokens: Any, at: int, *_: Any) -> str:
+    """A link is printed, and leads nowhere."""
+    link = next(token for token in reversed(tokens[:at]) if token.type == "link_open")
+    return "" if link.markup == "autolink" else f" ({escape(link.attrs['href'])})"
+
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "fence", "reference"])
+_MARKDOWN.add_render_rule("list_item_open", _marker)
+_MARKDOWN.add_render_rule("link_close", _address)
+# The office's headings stay out of the outline, where they would pass for ours.
+for _rule, _html in (("link_open", ""), ("heading_open", '<p class="heading">'), ("heading_close", "</p>")):
+    _MARKDOWN.add_render_rule(_rule, lambda *_, html=_html: html)
