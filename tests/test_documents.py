@@ -25,7 +25,7 @@ def test_the_brochure_prints_every_figure_of_the_guide(signed):
         assert re.search(rf"{start} bis (unter )?\d+ {' '.join(map(german, row))}", text)
     assert f"Gehobenes Bad ja {german(guide.surcharges[1].values[0][1], '+')}" in text
     example = guide.assess(signed.built.results.tables.example)
-    assert f"Vergleichsmiete {german(example.rent_per_m2)} {german(example.monthly_rent)}" in text
+    assert f"C × F {german(example.monthly_rent)}" in text
 
 
 def test_a_test_key_is_marked_on_every_page(signed):

@@ -19,7 +19,7 @@ from guidebuilder.seal import archive
 _CHECKS = {
     "sample": (("synthetic", "sample"), "the same flats, exclusions and weights"),
     "model": (("model", "selection", "diagnostics", "sensitivity"), "the same effects, errors and tests"),
-    "guide": (("tables", "bias", "validation", "forms"), "the same tables and spans, to the cent"),
+    "guide": (("tables", "bias", "validation", "forms", "checklist"), "the same tables and spans, to the cent"),
     "challengers": (("second_opinions", "benchmark"), "the same figures from the other models and libraries"),
 }
 NAMES = tuple(_CHECKS)

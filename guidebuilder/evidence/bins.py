@@ -1,6 +1,5 @@
 """Histograms that may be published."""
 
-
 import numpy as np
 
 from guidebuilder.arrays import Floats

@@ -9,11 +9,12 @@ from guidebuilder.guide import Guide
 from guidebuilder.office.voice import DIRECTORY, TEXTS
 from guidebuilder.pipeline.stages import Stages
 from guidebuilder.progress import Progress, silent
+from guidebuilder.report.companions import companions
+from guidebuilder.report.document import to_pdfs
 from guidebuilder.report.documents import documents, open_duties
 from guidebuilder.report.fonts import require_printable
 from guidebuilder.report.listings import exclusions_csv, flagged_csv, pseudonyms_csv
 from guidebuilder.report.notes import archive_readme, environment
-from guidebuilder.report.workbook import tables_xlsx
 from guidebuilder.seal import archive
 from guidebuilder.seal.folder import publish, require_free
 from guidebuilder.seal.keys import SigningKey
@@ -63,17 +64,17 @@ def build(
     stages = Stages.from_frozen(members, jobs)
     results = stages.results(progress)
     public = {archive.GUIDE: stages.guide.to_json(), archive.RESULTS: results.to_json()}
-    public[archive.TABLES] = tables_xlsx(stages.guide)
+    public |= companions(stages.guide, stages.voice)
     members |= public | stages.row_files()
     members |= {"environment.txt": environment(), "README.txt": archive_readme(stages.guide)}
     members[archive.MANIFEST] = archive.manifest(members)
 
     is_test = bool(signing_key and signing_key.is_test)
     written = documents(stages.study, stages.voice, stages.guide, results, archive.digests(members), is_test)
-    for done, (name, document) in enumerate(written.items(), 1):
-        pdf = document.pdf()
+    progress("Documents", 0, 1)
+    for name, pdf in to_pdfs(written, jobs).items():
         public[name] = sign_pdf(pdf, signing_key) if signing_key else pdf
-        progress("Documents", done, len(archive.PDFS))
+    progress("Documents", 1, 1)
     restricted = {
         "archive.zip": archive.pack(members | public),
         "exclusions.csv": exclusions_csv(stages.study, stages.sample, original.survey),

@@ -20,7 +20,6 @@ class Basis:
     within_span: float
     centre: str
     thin_cases: int
-    not_covered: tuple[str, ...]
 
 
 def brochure(guide: Guide, voice: Voice, example: Mapping[str, str], imprint: Imprint, basis: Basis) -> Document:

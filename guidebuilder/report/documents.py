@@ -41,7 +41,6 @@ def documents(
         within_span=values["findings"].within_span,
         centre=study.tables.centre,
         thin_cases=study.tables.thin_cases,
-        not_covered=tuple(rule.reason for rule in study.exclude if rule.kind == "scope"),
     )
     justification = Document.of(
         "justification.html",

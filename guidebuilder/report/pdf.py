@@ -9,8 +9,8 @@ from typing import Any
 
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.report import fonts
-from guidebuilder.report.fields import add_signature_fields
 from guidebuilder.report.document import LOGO
+from guidebuilder.report.fields import add_signature_fields
 from guidebuilder.report.wording import resource
 
 try:

@@ -56,14 +56,18 @@ class _Reader:
                     for relation, a, b in zip(relations, [first, *others], others, strict=False)
                 )
             case ast.IfExp(condition, then, otherwise):
-                return self._phrase("if", self.say(condition, binding), self.say(then, binding, of), self.say(otherwise, of=of))
+                return self._phrase(
+                    "if", self.say(condition, binding), self.say(then, binding, of), self.say(otherwise, of=of)
+                )
             case ast.List(options) | ast.Tuple(options):
                 return self._phrase("Or").join(self.say(option, 1, of) for option in options)
             case ast.Dict(old, new):
                 pairs = zip(filter(None, old), new, strict=True)
                 return Markup("; ").join(self._phrase("becomes", self.say(a), self.say(b, of=of)) for a, b in pairs)
         assert isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name)  # noqa: PT018
-        first_one, *rest = (self.say(argument, 1, of if isinstance(argument, ast.Dict) else None) for argument in tree.args)
+        first_one, *rest = (
+            self.say(argument, 1, of if isinstance(argument, ast.Dict) else None) for argument in tree.args
+        )
         return self._phrase(tree.func.id, first_one, Markup("; ").join(rest), Markup("; ").join([first_one, *rest]))
 
     def _constant(self, value: object, levels: dict[str, str]) -> Markup:

@@ -16,8 +16,6 @@ from guidebuilder.seal import zips
 MANIFEST = "MANIFEST.sha256"
 GUIDE = "guide.json"
 RESULTS = "results.json"
-CALCULATOR = "calculator.html"
-TABLES = "tables.xlsx"
 PDFS = ("guide.pdf", "justification.pdf")
 
 MAX_BYTES = 4_000_000_000
