@@ -5,6 +5,7 @@ from pathlib import Path
 
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
+from guidebuilder.guide.typed.settings import TypedGuide
 from guidebuilder.study import Study
 
 FOLDER = Path(__file__).parent.parent / "schemas"
@@ -13,7 +14,7 @@ FOLDER = Path(__file__).parent.parent / "schemas"
 def schemas() -> dict[str, str]:
     return {
         f"{record.__name__.lower()}.schema.json": json.dumps(record.model_json_schema(), indent=1) + "\n"
-        for record in (Study, Guide, Results)
+        for record in (Study, Guide, TypedGuide, Results)
     }
 
 

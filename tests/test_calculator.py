@@ -4,6 +4,7 @@ import io
 import json
 import random
 import re
+import tomllib
 from collections import Counter
 from decimal import Decimal
 
@@ -14,6 +15,7 @@ from programs import TOOLS, program, required
 from pypdf import PdfReader
 from support import stages_of, town
 from test_guide import GUIDE, guide
+from test_typed_guides import TOWNS, example
 
 from guidebuilder import Guide, GuidebuilderError
 from guidebuilder.guide import Classes, Rounding
@@ -166,6 +168,19 @@ def test_ten_thousand_flats_get_the_cents_of_assess(visit, tmp_path, form, cases
     priced = stages_of(tmp_path, flats, **settings).guide
     seen = agreement(visit(priced), priced, 10_000)
     assert all(seen[case] for case in cases), seen
+
+
+@pytest.mark.parametrize("name", TOWNS)
+def test_a_typed_in_guide_gets_the_same_calculator(visit, run, tmp_path, name):
+    priced, file = Guide.load(example(name)), tmp_path / "rechner.html"
+    assert run("calculator", example(name), "--out", file).status == 0
+    assert file.read_bytes() == calculator_html(priced)
+    page = visit(priced)
+    agreement(page, priced, 2500)
+    (worked,) = tomllib.loads(example(name).read_text("utf-8"))["examples"]
+    flat = {key: "no" for key, question in priced.questions.items() if question.kind == "flag"}
+    submit(page, priced, flat | {key: "yes" if said == "ja" else str(said) for key, said in worked["answers"].items()})
+    assert page.inner_text("#rent") == worked["rent"]
 
 
 @pytest.mark.parametrize(

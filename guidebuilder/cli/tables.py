@@ -1,6 +1,8 @@
 """A guide's tables in the terminal."""
 
+import re
 from decimal import Decimal
+from itertools import groupby
 
 from guidebuilder.cli.terminal import print_table, say
 from guidebuilder.guide import Guide, Table
@@ -16,40 +18,60 @@ def amount(value: Decimal | None, unit: Unit, thin: bool = False) -> str:
     return ("–" if value is None else forms[unit].format(value, decimals_of(value, unit))) + ("*" if thin else " ")
 
 
-def _entry(table: Table, cell: Cell, unit: Unit) -> str:
-    return amount(table.at(cell), unit, cell in table.thin)
+def _entry(table: Table, cell: Cell) -> str:
+    return amount(table.at(cell), table.unit, cell in table.thin)
 
 
 def show_tables(guide: Guide) -> None:
-    base, span = guide.base, guide.span
-    for grid in grids(guide, base):
-
-        def shown(cell: Cell) -> str:
-            if not base.count(cell):
-                return _entry(base, cell, "rent")
-            return (
-                f"{_entry(base, cell, 'rent')}({span.lower.at(cell):.2f}–{span.upper.at(cell):.2f}; {base.count(cell)})"
-            )
-
-        heads = (grid.down.label, *(label.replace(" bis ", "–") for label in grid.columns))
-        title = "Base rent in €/m²" + " (span; flats)" * bool(base.counts) + f", {grid.title}" * bool(grid.title)
-        print_table(title, heads, ((label, *map(shown, cells)) for label, cells in grid.rows))
-    surcharges = [
-        (guide.labels.cell(table, cell), _entry(table, cell, guide.unit))
-        for table in guide.surcharges
-        for cell in table.cells()
-        if all(at or guide.questions[axis.feature].kind != "flag" for axis, at in zip(table.axes, cell, strict=True))
-    ]
-    if surcharges:
-        print_table("Surcharges", ("", "€/m² " if guide.unit == "euro" else ""), surcharges)
-    if span.unit != "rent":
-        ends = (
-            (
-                guide.labels.cell(span.lower, cell) or "All flats",
-                *(_entry(t, cell, span.unit) for t in (span.lower, span.upper)),
-            )
-            for cell in span.lower.cells()
-        )
-        print_table("Span", ("", "Lower ", "Upper "), ends)
-    if any(table.thin for table in guide.tables):
+    _show_base(guide)
+    for title, tables in (("Surcharges", guide.surcharges), ("Placement within the span", guide.placement)):
+        for source, cited in groupby(tables, lambda table: table.source):
+            shown = list(cited)
+            rows = [(label, _entry(table, cell)) for table in shown for label, cell in _lines(guide, table).items()]
+            print_table(title + f", {source}" * bool(source), ("", "€/m² " * all(t.in_euros for t in shown)), rows)
+    lower, upper = guide.span.lower, guide.span.upper
+    if guide.span.unit != "rent":
+        cells = {guide.labels.cell(lower, cell) or "All flats": cell for cell in lower.cells()}
+        ends = ((label, _entry(lower, cell), _entry(upper, cell)) for label, cell in cells.items())
+        print_table("Span" + f", {lower.source}" * bool(lower.source), ("", "Lower ", "Upper "), ends)
+    for tally in guide.tallies.values():
+        points = ((guide.questions[flag].label, f"{points:+}") for flag, points in tally.points.items())
+        print_table(f"Counted for {tally.label}", ("", "Points"), points)
+    if any(table.thin for table in guide.all_tables):
         say(THIN)
+
+
+def _show_base(guide: Guide) -> None:
+    base, span = guide.base, guide.span
+    spanned = span.unit == "rent" and span.lower.axes == span.upper.axes == base.axes
+
+    def shown(cell: Cell) -> str:
+        if not spanned or base.at(cell) is None:
+            return _entry(base, cell)
+        ends = "–".join(amount(end.at(cell), "rent").strip() for end in (span.lower, span.upper))
+        return f"{_entry(base, cell)}({ends}{f'; {base.count(cell)}' * bool(base.counts)})"
+
+    title = "Base rent in €/m²" + f" (span{'; flats' * bool(base.counts)})" * spanned
+    title += f", {base.source}" * bool(base.source)
+    if base.names:
+        # Cut-up fields are listed whole, by their number in the brochure if they have one.
+        fields = sorted(_lines(guide, base).items(), key=lambda field: _number(field[0]))
+        print_table(title, ("", ""), ((label, shown(cell)) for label, cell in fields))
+        return
+    for grid in grids(guide, base):
+        heads = (grid.down.label, *(label.replace(" bis ", "–") for label in grid.columns))
+        rows = ((label, *map(shown, cells)) for label, cells in grid.rows)
+        print_table(title + f", {grid.title}" * bool(grid.title), heads, rows)
+
+
+def _number(label: str) -> int:
+    numbered = re.match(r"\S+ ([0-9]{1,9}) – ", label)
+    return int(numbered[1]) if numbered else 0
+
+
+def _lines(guide: Guide, table: Table) -> dict[str, Cell]:
+    """Each field once, and without those in which a flag that does not apply changes nothing."""
+    labels, neutral = guide.labels, int(table.unit == "factor")
+    flags = [at for at, name in enumerate(table.features) if labels.questions[name].kind == "flag"]
+    cells = (cell for cell in table.cells() if table.at(cell) != neutral or all(cell[at] for at in flags))
+    return {labels.cell(table, cell) or table.title: cell for cell in cells}

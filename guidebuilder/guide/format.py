@@ -125,14 +125,19 @@ class Guide(Record):
         return assess(self, {**(answers or {}), **more})
 
     @classmethod
-    def load(cls, path: str | Path) -> Self:
+    def load(cls, path: str | Path) -> "Guide":
+        """A guide.json, or the TOML file of a typed-in guide."""
+        if Path(path).suffix.lower() == ".toml":
+            from guidebuilder.guide.typed.loading import load_typed
+
+            return load_typed(Path(path))
         return cls.from_json(read_file(Path(path), MAX_GUIDE_BYTES), str(path))
 
     @classmethod
     def from_json(cls, content: bytes, source: str) -> Self:
         data = load_json(content, source, Decimal)
         if not isinstance(data, dict) or "base" not in data:
-            raise GuidebuilderError(f"{source}: is not a guide. Name the file public/guide.json of a build.")
+            raise GuidebuilderError(f"{source}: is not a guide. Name a guide.json, or a typed-in guide's TOML file.")
         guide = cls.from_data(data, source)
         guide._file = _File(content)
         return guide

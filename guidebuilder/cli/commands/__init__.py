@@ -2,7 +2,7 @@
 
 import typer
 
-from guidebuilder.cli.commands import auditing, drafting, pricing, publishing
+from guidebuilder.cli.commands import auditing, drafting, guides, pricing, publishing
 
 app = typer.Typer(
     help="From a rent survey to a signed rental guide (Mietspiegel) that anyone can re-check.",
@@ -22,5 +22,7 @@ for command in (
     publishing.build,
     auditing.verify,
     pricing.assess,
+    guides.tables,
+    guides.calculator,
 ):
     app.command()(command)
