@@ -18,6 +18,8 @@ def inconsistencies(guide: "Guide") -> Iterator[str]:
     yield from _in_values(guide)
     if guide.valid_from and guide.valid_until and guide.valid_until < guide.valid_from:
         yield "valid_until lies before valid_from."
+    if guide.update and guide.update.survey_date >= guide.reference_date:
+        yield "update.survey_date must lie before reference_date, which is the date that the guide was adjusted to."
 
 
 def _in_questions(guide: "Guide") -> Iterator[str]:

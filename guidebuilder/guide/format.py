@@ -16,7 +16,7 @@ from guidebuilder.guide.forms import SURCHARGE_UNITS, Form, Unit
 from guidebuilder.guide.labels import WORDS, Labels, Language
 from guidebuilder.guide.pricing import Assessment, assess
 from guidebuilder.guide.questions import Question, Tally
-from guidebuilder.guide.tables import Axis, Classes, Rounding, Span, Table
+from guidebuilder.guide.tables import Axis, Classes, Number, Rounding, Span, Table
 from guidebuilder.records import Record, load_json
 
 MAX_GUIDE_BYTES = 20_000_000
@@ -28,6 +28,18 @@ class _File:
     """The bytes that a guide was read from. They play no part in whether two guides are equal."""
 
     content: bytes = field(default=b"", compare=False)
+
+
+class Update(Record):
+    """Says that a guide was adjusted to the market (§ 558d Abs. 2 BGB), and rests on a survey as of `survey_date`.
+
+    `previous` is the digest of the guide that was adjusted, and `factor` what its euros were multiplied by.
+    """
+
+    survey_date: date
+    method: Literal["index", "sample"]
+    factor: Number | None = Field(default=None, gt=0)
+    previous: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
 
 
 class Guide(Record):
@@ -45,6 +57,7 @@ class Guide(Record):
     reference_date: date
     valid_from: date | None = None
     valid_until: date | None = None
+    update: Update | None = None
     not_covered: tuple[str, ...] = ()
     language: Language
     synthetic: bool
