@@ -9,7 +9,11 @@ _HOMES = {
     "AdditiveRegressor": "estimator",
     "Guide": "guide",
     "GuidebuilderError": "errors",
+    "Proof": "seal.proof",
+    "Revocations": "seal.revocation",
+    "SigningKey": "seal.keys",
     "build": "pipeline.build",
+    "sign": "pipeline.sign",
     "verify": "audit.verify",
 }
 __all__ = list(_HOMES)

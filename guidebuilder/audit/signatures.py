@@ -1,26 +1,52 @@
 """Are the PDFs signed, and by someone whom the auditor trusts?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from cryptography.x509 import Certificate
 
 from guidebuilder.audit.verdict import Check
 from guidebuilder.errors import listing
-from guidebuilder.seal.signatures import inspect_signatures
+from guidebuilder.seal.inspection import Signatures, inspect_signatures
+from guidebuilder.seal.revocation import Revocations
+from guidebuilder.seal.trust import Trust
 
 
-def check_signatures(pdfs: Mapping[str, bytes], trusted: Sequence[Certificate]) -> Iterator[Check]:
-    found = {name: inspect_signatures(pdf, trusted) for name, pdf in pdfs.items()}
-    broken = [f"{name}: {fault}" for name, signatures in found.items() for fault in signatures.broken]
-    unsigned = [name for name, signatures in found.items() if not signatures.signers and not signatures.broken]
-    broken += [f"{name}: it is not signed" for name in unsigned]
-    yield Check.of("signature", broken if pdfs else ["there is no PDF"], "each PDF's signature covers the whole file")
-
-    signers = listing(dict.fromkeys(name for signatures in found.values() for name in signatures.signers))
-    distrust = dict.fromkeys(fault for signatures in found.values() for fault in signatures.distrust)
-    if broken or not pdfs:
+def check_signatures(
+    pdfs: Mapping[str, bytes], trusted: Sequence[Certificate], crls: Iterable[str | Path] = ()
+) -> Iterator[Check]:
+    """`crls` are revocation lists of the auditor's own, which count beside those in the PDFs."""
+    revocations = Revocations.load(*crls)
+    found = {name: inspect_signatures(pdf) for name, pdf in pdfs.items()}
+    broken = [
+        f"{name}: {fault}"
+        for name, one in found.items()
+        for fault in one.broken or (() if one.signatures else ("it is not signed",))
+    ]
+    check = Check.of("signature", broken if pdfs else ["there is no PDF"], "each PDF's signature covers the whole file")
+    if check.status != "passed":
+        yield check
         yield Check.skipped("signer", "it takes valid signatures to show who signed")
-    elif not trusted:
-        yield Check.skipped("signer", f"the signer claims to be {signers}; name a certificate with --trust")
     else:
-        yield Check.of("signer", distrust, f"{signers}, for whom your certificate vouches")
+        yield check.model_copy(update={"remarks": tuple(_levels(found))})
+        yield _check_signers(list(found.values()), trusted, revocations)
+
+
+def _levels(found: Mapping[str, Signatures]) -> Iterator[str]:
+    for name, one in found.items():
+        yield f"{name}: {listing(signature.level for signature in one.signatures)}"
+        if one.loose_end:
+            yield f"{name}: a time stamp or validation data follows the last signature, and changes no page"
+
+
+def _check_signers(found: Sequence[Signatures], trusted: Sequence[Certificate], revocations: Revocations) -> Check:
+    known = [certificate for one in found for certificate in one.certificates]
+    trust = Trust(trusted, known, sum((one.revocations for one in found), revocations))
+    named = [(signature.signer, signature) for one in found for signature in one.signatures]
+    signers = listing(dict.fromkeys(name for name, _ in named))
+    if not trusted:
+        return Check.skipped("signer", f"the signer claims to be {signers}; name a certificate with --trust")
+    faults = dict.fromkeys(f"{name}: {fault}" for name, signature in named for fault in trust.faults(signature))
+    check = Check.of("signer", faults, f"{signers}, for whom your certificate vouches")
+    remarks = (f"{name}: {remark}" for name, signature in named for remark in trust.remarks(signature))
+    return check if faults else check.model_copy(update={"remarks": tuple(dict.fromkeys(remarks))})

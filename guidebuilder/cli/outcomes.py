@@ -4,8 +4,8 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from guidebuilder.cli.signed import explained
 from guidebuilder.cli.terminal import say, say_if_synthetic
-from guidebuilder.seal.signatures import LEVEL
 
 if TYPE_CHECKING:
     from guidebuilder.audit.verdict import Verdict
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def build_data(built: "Build") -> dict[str, Any]:
-    signature = {"signed": built.signer is not None, "signer": built.signer}
+    signature = {"signed": built.signer is not None, "signer": built.signer, "level": built.level}
     return {
         "folder": str(built.folder),
         **signature,
@@ -35,10 +35,10 @@ def show_build(built: "Build") -> None:
     say(f"To publish:      {built.folder / 'public'}")
     say(f"For auditors:    {built.archive}")
     say(f"For the office:  the lists of excluded and flagged rows in {built.archive.parent}")
-    if built.signer:
-        say(f"The PDFs are signed by {built.signer} ({LEVEL}, without a time stamp).\n")
+    if built.level:
+        say(f"The PDFs are signed by {built.signer} ({explained(built.level)}).\n")
     else:
-        say("The PDFs are UNSIGNED, so the archive will not pass verify. To sign them, build with --key.\n")
+        say("The PDFs are UNSIGNED, so the archive will not pass verify. After review, run guidebuilder sign.\n")
 
 
 def show_verdict(verdict: "Verdict") -> None:

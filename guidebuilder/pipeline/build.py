@@ -17,6 +17,7 @@ from guidebuilder.report.listings import exclusions_csv, flagged_csv, pseudonyms
 from guidebuilder.report.notes import archive_readme, environment
 from guidebuilder.seal import archive
 from guidebuilder.seal.folder import publish, require_free
+from guidebuilder.seal.inspection import inspect_signatures
 from guidebuilder.seal.keys import SigningKey
 from guidebuilder.seal.signatures import sign_pdf
 from guidebuilder.survey.freeze import STUDY, freeze
@@ -30,6 +31,7 @@ class Build:
     signer: str | None
     notices: tuple[str, ...]
     open_duties: tuple[str, ...]
+    level: str | None
 
     @property
     def archive(self) -> Path:
@@ -50,7 +52,7 @@ def build(
     """Write the guide, its justification and the archive to the folder `out`. Without a key nothing is signed."""
     folder = Path(out)
     require_free(folder, replace)
-    signing_key = SigningKey.load(Path(key), passphrase) if isinstance(key, str | Path) else key
+    signing_key = None if key is None else SigningKey.of(key, passphrase)
     original = Stages.from_files(study, survey)
     # Checked as the office wrote it, so that a refusal names the office's own files and rows.
     notices = tuple(original.sample.values.notices())
@@ -83,4 +85,5 @@ def build(
     }
     publish(folder, public, restricted, replace)
     duties = open_duties(stages.study, stages.guide, results)
-    return Build(folder, stages.guide, results, signing_key.name if signing_key else None, notices, duties)
+    level = inspect_signatures(public[archive.PDFS[0]]).signatures[0].level if signing_key else None
+    return Build(folder, stages.guide, results, signing_key.name if signing_key else None, notices, duties, level)

@@ -36,6 +36,10 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def was_interrupted(folder: Path) -> bool:
+    return (folder / _WORK).exists()
+
+
 def require_free(folder: Path, replace: bool) -> None:
     """Files other than public/ and restricted/ may lie in the folder. They are never touched."""
     if folder.exists() and not folder.is_dir():
@@ -135,7 +139,7 @@ def _link_parts(folder: Path) -> None:
 
 
 def _settle(folder: Path) -> None:
-    if (folder / _WORK).exists():
+    if was_interrupted(folder):
         _put_in_place(folder)
         shutil.rmtree(folder / _WORK)
 

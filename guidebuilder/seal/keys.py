@@ -2,22 +2,31 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Self
 
+from asn1crypto.keys import PrivateKeyInfo
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
-from cryptography.hazmat.primitives.serialization import pkcs12
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, pkcs12
 from cryptography.x509.oid import NameOID
+from pyhanko.sign.signers import Signer, SimpleSigner
+from pyhanko_certvalidator.registry import SimpleCertificateStore
 
 from guidebuilder.errors import GuidebuilderError, read_file, refuse
+from guidebuilder.seal.certificates import TEST_UNIT, chain_of, is_test, signer_name, to_asn1, unfit_for_signing
+from guidebuilder.seal.proof import Proof
+from guidebuilder.seal.tokens import PIN_VARIABLE, Token
 
 PASSPHRASE_VARIABLE = "GUIDEBUILDER_KEY_PASSPHRASE"
-_TEST_UNIT = "guidebuilder test key"
 _MAX_BYTES = 5_000_000
+
+_Private = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey | Token
 
 
 class PassphraseError(GuidebuilderError):
@@ -26,25 +35,62 @@ class PassphraseError(GuidebuilderError):
 
 @dataclass(frozen=True)
 class SigningKey:
-    private: rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey = field(repr=False)
+    """A key, and the proof that goes with each of its signatures."""
+
+    private: _Private = field(repr=False)
     certificate: x509.Certificate
     chain: tuple[x509.Certificate, ...] = ()
+    proof: Proof = field(default_factory=Proof)
 
     @classmethod
-    def load(cls, path: Path, passphrase: str | None = None) -> Self:
-        content = read_file(path, _MAX_BYTES)
+    def load(cls, path: str | Path, passphrase: str | None = None, proof: Proof | None = None) -> Self:
+        content = read_file(Path(path), _MAX_BYTES)
         passphrase = os.environ.get(PASSPHRASE_VARIABLE) if passphrase is None else passphrase
+        if not content.startswith(b"\x30"):
+            raise GuidebuilderError(f"{path}: is not a PKCS#12 file (.p12, .pfx) with a key and its certificate.")
         try:
             private, certificate, chain = pkcs12.load_key_and_certificates(content, (passphrase or "").encode() or None)
-        except ValueError:
+        except (ValueError, UnsupportedAlgorithm):
             raise PassphraseError(
                 f"{path}: the passphrase is wrong or missing, or this is not a PKCS#12 file (.p12, .pfx). "
                 f"Type the passphrase when asked, or put it in {PASSPHRASE_VARIABLE}."
             ) from None
         if not isinstance(private, rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey) or certificate is None:
             raise GuidebuilderError(f"{path}: must hold an RSA or elliptic-curve key and its certificate.")
-        refuse([f"{path}: {fault}. Use another key." for fault in unfit_for_signing(certificate, datetime.now(UTC))])
-        return cls(private, certificate, tuple(chain))
+        return cls._checked(path, private, certificate, chain, proof or Proof())
+
+    @classmethod
+    def from_token(
+        cls,
+        module: str | Path,
+        pin: str | None = None,
+        proof: Proof | None = None,
+        *,
+        label: str | None = None,
+        key_label: str | None = None,
+    ) -> Self:
+        """`module` is the token's PKCS#11 library. The labels are needed only where there is a choice."""
+        token = Token(Path(module), label, key_label, os.environ.get(PIN_VARIABLE) if pin is None else pin)
+        return cls._checked(module, token, *token.certificates(), proof or Proof())
+
+    @classmethod
+    def of(cls, key: "str | Path | SigningKey", passphrase: str | None = None) -> "SigningKey":
+        return key if isinstance(key, SigningKey) else cls.load(key, passphrase)
+
+    @classmethod
+    def _checked(
+        cls,
+        source: object,
+        private: _Private,
+        certificate: x509.Certificate,
+        others: list[x509.Certificate],
+        proof: Proof,
+    ) -> Self:
+        """Whatever could stop a signature is tried now, and not at the end of a long build."""
+        refuse([f"{source}: {fault}. Use another key." for fault in unfit_for_signing(certificate, datetime.now(UTC))])
+        issuers = chain_of(certificate, [*others, *proof.chain])[1:]
+        proof.gather([certificate], issuers)
+        return cls(private, certificate, tuple(issuers), proof)
 
     @classmethod
     def throwaway(cls, name: str) -> Self:
@@ -53,7 +99,7 @@ class SigningKey:
         subject = x509.Name(
             [
                 x509.NameAttribute(NameOID.COMMON_NAME, name),
-                x509.NameAttribute(NameOID.ORGANIZATIONAL_UNIT_NAME, _TEST_UNIT),
+                x509.NameAttribute(NameOID.ORGANIZATIONAL_UNIT_NAME, TEST_UNIT),
             ]
         )
         now = datetime.now(UTC)
@@ -73,27 +119,21 @@ class SigningKey:
 
     @property
     def is_test(self) -> bool:
-        units = self.certificate.subject.get_attributes_for_oid(NameOID.ORGANIZATIONAL_UNIT_NAME)
-        return any(unit.value == _TEST_UNIT for unit in units)
+        return is_test(self.certificate)
 
     @property
     def certificate_pem(self) -> bytes:
-        return self.certificate.public_bytes(serialization.Encoding.PEM)
+        return self.certificate.public_bytes(Encoding.PEM)
 
-
-def signer_name(certificate: x509.Certificate) -> str:
-    return ", ".join(str(attribute.value) for attribute in certificate.subject)
-
-
-def unfit_for_signing(certificate: x509.Certificate, moment: datetime) -> Iterator[str]:
-    first, last = certificate.not_valid_before_utc, certificate.not_valid_after_utc
-    if not first <= moment <= last:
-        state = "has expired" if moment > last else "is not yet valid"
-        yield f"the certificate {state} (it runs from {first:%Y-%m-%d} to {last:%Y-%m-%d})"
-    for extension in certificate.extensions:
-        usage = extension.value
-        if isinstance(usage, x509.KeyUsage) and not (usage.digital_signature or usage.content_commitment):
-            yield "the certificate's key usage does not allow signatures"
+    @contextmanager
+    def signer(self) -> Iterator[Signer]:
+        if isinstance(self.private, Token):
+            with self.private.signer(self.certificate, self.chain) as signer:
+                yield signer
+        else:
+            private = PrivateKeyInfo.load(self.private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption()))
+            issuers = SimpleCertificateStore.from_certs(map(to_asn1, self.chain))  # type: ignore[no-untyped-call]
+            yield SimpleSigner(to_asn1(self.certificate), private, issuers)
 
 
 def load_certificates(path: Path) -> list[x509.Certificate]:

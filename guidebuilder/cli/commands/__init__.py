@@ -20,6 +20,7 @@ for command in (
     drafting.fit,
     drafting.benchmark,
     publishing.build,
+    publishing.sign,
     auditing.verify,
     pricing.assess,
     guides.tables,

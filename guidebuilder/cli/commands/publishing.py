@@ -1,17 +1,14 @@
 """The commands that write and sign a build."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from guidebuilder.cli import VERIFICATION_FAILED
 from guidebuilder.cli.commands.options import AsJson, Jobs, Replace, StudyFile, SurveyFile
-
-if TYPE_CHECKING:
-    from guidebuilder.seal.keys import SigningKey
+from guidebuilder.cli.commands.signing import Signing, with_signing
 
 
 def demo(
@@ -35,24 +32,22 @@ def demo(
     raise typer.Exit(0 if verdict.passed else VERIFICATION_FAILED)
 
 
+@with_signing
 def build(
     study: StudyFile,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")],
-    key: Annotated[Path | None, Option(metavar="FILE.p12", help="Sign the PDFs with this key.")] = None,
+    signing: Signing,
     survey: SurveyFile = None,
     replace: Replace = False,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write the guide, its justification and the archive.
-
-    The key's passphrase is asked for, or taken from GUIDEBUILDER_KEY_PASSPHRASE.
-    """
+    """Write the guide, its justification and the archive."""
     from guidebuilder.cli import outcomes
     from guidebuilder.cli.terminal import print_json, progress_bars
     from guidebuilder.pipeline.build import build as run
 
-    signing_key = _unlocked(key) if key else None
+    signing_key = signing.unlock()
     with progress_bars() as progress:
         built = run(study, out, signing_key, survey=survey, replace=replace, jobs=jobs, progress=progress)
     if as_json:
@@ -61,12 +56,24 @@ def build(
         outcomes.show_build(built)
 
 
-def _unlocked(path: Path) -> "SigningKey":
-    from guidebuilder.seal.keys import PassphraseError, SigningKey
+@with_signing
+def sign(
+    target: Annotated[Path, Argument(metavar="DIR", help="The folder of a build, or one PDF such as audit.pdf.")],
+    signing: Signing,
+    pdf: Annotated[list[Path] | None, Option(metavar="FILE", help="Take in a PDF that was signed elsewhere.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sign a finished build after review, and bring its archive up to date.
 
-    try:
-        return SigningKey.load(path)
-    except PassphraseError:
-        if not sys.stdin.isatty():
-            raise
-    return SigningKey.load(path, typer.prompt(f"Passphrase for {path}", hide_input=True, err=True))
+    With --timestamp and no key, the signatures that are there get a time stamp.
+    """
+    from guidebuilder.cli.signed import show_signed, signed_data
+    from guidebuilder.cli.terminal import print_json
+    from guidebuilder.pipeline.sign import sign as run
+
+    only_stamp = signing.timestamp is not None and not (signing.key or signing.token)
+    signed = run(target, signing.proof() if only_stamp else signing.unlock(), pdf=pdf or ())
+    if as_json:
+        print_json(**signed_data(signed))
+    else:
+        show_signed(signed)
