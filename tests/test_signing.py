@@ -342,7 +342,7 @@ def test_a_signature_outlives_its_certificate_only_by_a_trusted_time_stamp(autho
         return sign_pdf(pdf, authority.key("expired", proof))
 
     in_time = signed(authority.stamped(-60))
-    expect(judged(in_time), PASSED, f"signed by {day(-60):%Y-%m-%d %H:%M} UTC")
+    expect(judged(in_time), PASSED, f"no later than {day(-60):%Y-%m-%d %H:%M} UTC")
     expect(judged(stamp_pdf(signed(None), authority.stamped(-60))), PASSED, "PAdES B-T")
     expect(judged(in_time, ["issuer"]), DISTRUSTED, "has expired", "no time stamp that you trust")
     expect(judged(signed(None)), DISTRUSTED, "has expired")
@@ -539,7 +539,7 @@ def test_a_token_signs_with_either_kind_of_key(run, token, pdf, judged, tmp_path
     for name in ("office", "mayor"):
         result = run("sign", report, "--token", token, "--key-label", name)
         assert result.status == 0, result.err
-    expect(judged(report.read_bytes()), PASSED, "office and mayor")
+    expect(judged(report.read_bytes()), PASSED, "office; mayor")
     monkeypatch.delenv("GUIDEBUILDER_TOKEN_PIN")
     assert "needs its PIN" in run("sign", report, "--token", token).err
 

@@ -43,7 +43,7 @@ def _check_signers(found: Sequence[Signatures], trusted: Sequence[Certificate], 
     known = [certificate for one in found for certificate in one.certificates]
     trust = Trust(trusted, known, sum((one.revocations for one in found), revocations))
     named = [(signature.signer, signature) for one in found for signature in one.signatures]
-    signers = listing(dict.fromkeys(name for name, _ in named))
+    signers = "; ".join(dict.fromkeys(name for name, _ in named))
     if not trusted:
         return Check.skipped("signer", f"the signer claims to be {signers}; name a certificate with --trust")
     faults = dict.fromkeys(f"{name}: {fault}" for name, signature in named for fault in trust.faults(signature))

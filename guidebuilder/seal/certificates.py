@@ -26,7 +26,8 @@ def from_asn1(certificate: asn1_x509.Certificate) -> x509.Certificate:
 
 
 def signer_name(certificate: x509.Certificate) -> str:
-    return ", ".join(str(attribute.value) for attribute in certificate.subject)
+    parts = sorted(certificate.subject, key=lambda attribute: attribute.oid != NameOID.COMMON_NAME)
+    return ", ".join(str(attribute.value) for attribute in parts)
 
 
 def name_part(certificate: x509.Certificate, kind: x509.ObjectIdentifier) -> str:

@@ -163,7 +163,8 @@ def _level(
         return "B-B"
     chains = [chain_of(one.certificate, known) for one in (signature, stamps[0])]
     links = {link for chain in chains for link in pairwise(chain)}
-    if not all(is_root(chain[-1]) for chain in chains) or not all(data.clear(*link, stamps[0].time) for link in links):
+    rooted = all(is_root(chain[-1]) for chain in chains)
+    if not (links and rooted and all(data.clear(*link, stamps[0].time) for link in links)):
         return "B-T"
     return "B-LTA" if closed else "B-LT"
 

@@ -51,7 +51,8 @@ class Trust:
         stamp = self._stamp(signature)
         moment = stamp.time if stamp else datetime.now(UTC)
         if stamp:
-            yield f"signed by {moment:%Y-%m-%d %H:%M} UTC, as the time stamp of {signer_name(stamp.certificate)} shows"
+            service = signer_name(stamp.certificate)
+            yield f"signed no later than {moment:%Y-%m-%d %H:%M} UTC, by the time stamp of {service}"
         elif signature.stamps:
             service = signer_name(signature.stamps[0].certificate)
             yield f"judged as of today, as no trusted certificate vouches for the time stamp of {service}"
