@@ -265,6 +265,15 @@ def test_a_slip_is_named(run, tmp_path, name, old, new, message):
     assert message in refused.err
 
 
+def test_the_manual_s_first_guide_gives_the_rent_that_it_says(tmp_path):
+    manual = (Path(__file__).parents[1] / "docs" / "guides.md").read_text("utf-8")
+    for language, name in (("toml", "guide.toml"), ("csv", "tabelle-1.csv")):
+        (tmp_path / name).write_text(manual.split(f"```{language}\n")[1].partition("```")[0], encoding="utf-8")
+    result = Guide.load(tmp_path / "guide.toml").assess(flaeche=65, baujahr=1972, lage="gut", balkon="ja", stuck="nein")
+    assert str(result.rent_per_m2) == "10.00"
+    assert "9.05 + 0.70 + 0.25 = 10.00" in manual
+
+
 def test_a_base_table_may_come_in_parts(tmp_path):
     parts = [
         {"source": source, "when": {"year": years}, "by": "area", "values": values}

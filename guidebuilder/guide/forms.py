@@ -14,7 +14,9 @@ MOST_DECIMALS: dict[Unit, int] = DECIMALS | {"percent": 3, "factor": 6}  # broch
 
 def decimals_of(value: Decimal, unit: Unit) -> int:
     """How many decimals show a value in full, and no fewer than is usual for its unit."""
-    return max(DECIMALS[unit], len(f"{value:f}".partition(".")[2].rstrip("0")))
+    _, digits, exponent = value.as_tuple()
+    zeros = len(digits) - len(bytes(digits).rstrip(b"\0"))
+    return max(DECIMALS[unit], -int(exponent) - zeros if value else 0)
 
 
 def applied(unit: Unit, value: Any, rent: Any, base: Any) -> Any:

@@ -42,14 +42,12 @@ class Labels:
     questions: Mapping[str, Question]
 
     def cell(self, table: Table, cell: Cell, scores: Mapping[str, Decimal] | None = None) -> str:
-        """`scores` are a flat's tallies, which are shown before their class."""
-        parts = []
-        for axis, position in zip(table.axes, cell, strict=True):
-            label = self.position(axis, position)
-            if scores and axis.feature in scores and (score := self._number(scores[axis.feature])) != label:
-                label = f"{score} ({label})"
-            parts.append(f"{self.questions[axis.feature].label}: {label}")
-        return table.name(cell) or "; ".join(parts)
+        """`scores` are a flat's tallies, which are shown in place of their class."""
+        known = {name: self._number(score) for name, score in (scores or {}).items()}
+        return table.name(cell) or "; ".join(
+            f"{self.questions[axis.feature].label}: {known.get(axis.feature) or self.position(axis, position)}"
+            for axis, position in zip(table.axes, cell, strict=True)
+        )
 
     def position(self, axis: Axis, position: int, with_unit: bool = True) -> str:
         if isinstance(axis, Choices):

@@ -36,8 +36,8 @@ function row(head, note, cells, className = "") {
 
 function lineRow(line, head = line.label, detail = "") {
   const of = line.of && say("percent_of", { amount: shortened(line.of, 2) });
-  const note = [detail, line.source, of].filter(Boolean).join(" · ");
-  return row(head, note, [entryText(line), line.carried && shortened(line.carried, 2)], line.sum ? "sum" : "");
+  const note = [of, detail, line.source].filter(Boolean).join(" · ");
+  return row(head, note, [entryText(line), line.carried && shortened(line.carried, 2)]);
 }
 
 function showResult({ read, steps, middle, ends, placement, area, perM2, monthly, thin }) {
@@ -50,12 +50,13 @@ function showResult({ read, steps, middle, ends, placement, area, perM2, monthly
   const [base, ...surcharges] = steps;
   const matters = (line) => line.sum || line.thin || line.amount.compare(Dec.of(line.unit === "factor" ? "1" : "0"));
   byId("omitted").hidden = surcharges.every(matters);
+  const group = ({ label }) => ([base.label, words.all_flats].includes(label) ? "" : label);
   const product = `${euros(perM2[0])}\u00a0€/m² × ${plain(area)}\u00a0m²`;
   byId("steps").replaceChildren(
     lineRow(base, words.base_rent, base.label),
     ...surcharges.filter(matters).map((line) => lineRow(line)),
     row(words[placement.length ? "middle" : "rent"], "", ["", euros(middle)], "total"),
-    ...ends.map((end, at) => lineRow(end, words[at ? "upper" : "lower"], end.label === base.label ? "" : end.label)),
+    ...ends.map((end, at) => lineRow(end, words[at ? "upper" : "lower"], group(end))),
     ...placement.map((line) => lineRow(line)),
     ...(placement.length ? [row(words.rent, "", ["", euros(perM2[0])], "total")] : []),
     row(words.monthly, product, ["", `${euros(monthly[0])}\u00a0€`], "total"),

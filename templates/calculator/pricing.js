@@ -20,7 +20,7 @@ function reader(guide, read) {
       const { label, answer, score } = features.get(axis.feature);
       const at = position(axis, answer);
       cell = cell * axis.labels.length + at;
-      return `${label}: ${score && score !== axis.labels[at] ? `${score} (${axis.labels[at]})` : axis.labels[at]}`;
+      return `${label}: ${score ?? axis.labels[at]}`;
     });
     return {
       label: [table.title, table.names[cell] || parts.join("; ")].filter(Boolean).join(" – ") || guide.words.all_flats,

@@ -142,8 +142,9 @@ class FieldReader:
             if limit and (feature := self.features.find(text[: limit.end(1)])):
                 return "low" if limit[2] else "high", feature.name, limit[2] or limit[3]
         raise GuidebuilderError(
-            f"the column {quoted(head)} is neither a question nor one of Wert, unten, oben and Zeile. Rename it, in "
-            "the file or under headers. A table with classes across its top needs rows and columns."
+            f"the column {quoted(head)} is neither a question nor one of Wert, unten, oben and Zeile. Rename it, or "
+            f'leave it out with headers = {{ {quoted(head)} = "" }}. A table with classes across its top needs rows '
+            "and columns."
         )
 
 
