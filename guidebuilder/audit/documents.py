@@ -1,16 +1,37 @@
-"""Were the PDFs made for this archive?"""
+"""Were the PDFs made for this archive, and do they and the other public files show its figures?"""
 
 import io
-import logging
 import re
-from collections.abc import Iterator, Mapping
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
 from pypdf import PdfReader
 
+from guidebuilder.audit.pages import page_findings
 from guidebuilder.audit.verdict import Check
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.guide.labels import WORDS
+from guidebuilder.report.companions import TABLES
+from guidebuilder.report.document import Document
+from guidebuilder.report.wording import wording
 from guidebuilder.seal import archive
 
-logging.getLogger("pypdf").addHandler(logging.NullHandler())
+_MAX_SHEET_BYTES = 50_000_000
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What the archived figures give. `documents` is told whether to mark them as signed with a test key."""
+
+    documents: Callable[[bool], Mapping[str, Document]]
+    companions: Mapping[str, bytes]
+
+
+def prints_digest(pdf: bytes, name: str, digest: str) -> bool:
+    return name + digest in _last_page(pdf)
 
 
 def check_binding(pdfs: Mapping[str, bytes], members: Mapping[str, bytes]) -> Check:
@@ -21,13 +42,55 @@ def check_binding(pdfs: Mapping[str, bytes], members: Mapping[str, bytes]) -> Ch
 
 
 def _binding_findings(name: str, pdf: bytes, members: Mapping[str, bytes]) -> Iterator[str]:
-    try:
-        imprint = re.sub(r"\s", "", PdfReader(io.BytesIO(pdf)).pages[-1].extract_text())
-    except Exception:  # a damaged PDF can fail anywhere in the parser
-        yield f"{name}: its last page cannot be read"
-        return
-    for member in (archive.MANIFEST, archive.GUIDE):
-        if member + archive.digest(members.get(member, b"")) not in imprint:
+    for member, digest in archive.digests(members).items():
+        if not prints_digest(pdf, member, digest):
             yield f"{name}: it does not print the digest of this archive's {member}"
-    if name in archive.PDFS and name not in imprint:
+    if name in archive.PDFS and _own_name(pdf) != name:
         yield f"{name}: it is another document under this name"
+
+
+def check_documents(pdfs: Mapping[str, bytes], members: Mapping[str, bytes], expected: Callable[[], Expected]) -> Check:
+    """Against the archived guide and results. Whether those are right is for the recomputation to say."""
+    try:
+        findings = list(_document_findings(pdfs, members, expected()))
+    except GuidebuilderError as error:
+        findings = list(error.problems)
+    except Exception as error:  # forged results can break a template anywhere
+        findings = [f"the archived results give no documents ({type(error).__name__})"]
+    holds = "the PDFs' text, the calculator and the workbook are what the archived figures give"
+    return Check.of("documents", findings if pdfs else ["there is no PDF"], holds)
+
+
+def _document_findings(pdfs: Mapping[str, bytes], members: Mapping[str, bytes], expected: Expected) -> Iterator[str]:
+    documents = cache(expected.documents)
+    for name, content in expected.companions.items():
+        found = members.get(name, b"")
+        if found != content and (name != TABLES or _cells(found) != _cells(content)):
+            yield f"{name} is not what guide.json gives"
+    for name, pdf in pdfs.items():
+        own = name if name in archive.PDFS else _own_name(pdf)
+        # The mark depends on the key of the build, which the archive does not record. It only ever warns.
+        marks = (wording(language)["page"]["test_mark"].replace(" ", "") for language in WORDS)
+        html = documents(any(mark in _last_page(pdf) for mark in marks))[own].html
+        yield from (f"{name}: {fault}" for fault in page_findings(pdf, html))
+
+
+def _own_name(pdf: bytes) -> str:
+    return next((name for name in archive.PDFS if name in _last_page(pdf)), archive.PDFS[0])
+
+
+@lru_cache(maxsize=4)
+def _last_page(pdf: bytes) -> str:
+    with suppress(Exception):  # a damaged PDF can fail anywhere in the parser
+        return re.sub(r"\s", "", PdfReader(io.BytesIO(pdf)).pages[-1].extract_text())
+    return ""
+
+
+def _cells(workbook: bytes) -> list[bytes]:
+    """Each sheet, cell, text, formula and number format, whatever version of the library packed them."""
+    with suppress(Exception), zipfile.ZipFile(io.BytesIO(workbook)) as package:
+        names = sorted(name for name in package.namelist() if name.startswith("xl/") and "theme" not in name)
+        if len(names) < 20 and all(entry.compress_type == zipfile.ZIP_DEFLATED for entry in package.infolist()):
+            xml = b"".join(package.open(name).read(_MAX_SHEET_BYTES) for name in names)
+            return re.findall(rb'<(?:c|sheet|numFmt|xf) [^>]*|<[vtf][ >][^<]*|hidden="[^"]*', xml)
+    return []

@@ -1,18 +1,15 @@
 """The outcome of an audit: one answer for each question."""
 
 from collections.abc import Iterable
+from datetime import date
 from itertools import islice
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
+from guidebuilder.guide.labels import Language
 from guidebuilder.records import Record
+from guidebuilder.report.wording import wording
 
 _MOST_FINDINGS = 8
-
-NOT_SHOWN = (
-    "No re-check can show that rents were not falsified or left out before the build.",
-    "The figures printed in the PDFs are not compared with guide.json and results.json.",
-    "Whether the signer's certificate has been revoked is not checked, as that needs the network.",
-)
 
 
 class Check(Record):
@@ -36,18 +33,41 @@ class Check(Record):
         return cls(name=name, status="skipped", findings=(why,))
 
 
+class Subject(Record):
+    """What was checked. `trusted` has the name on each of the auditor's certificates, by its fingerprint."""
+
+    OF_GUIDE: ClassVar = ("municipality", "reference_date", "language", "synthetic")
+
+    file: str
+    trusted: dict[str, str]
+    digests: dict[str, str] = {}
+    municipality: str = ""
+    reference_date: date | None = None
+    language: Language = "de"
+    synthetic: bool = False
+
+
 class Verdict(Record):
-    """`passed` only if every check ran and passed."""
+    """`passed` only if every check ran and passed. With `quick`, the auditor chose to leave out the challengers."""
 
     passed: bool
+    quick: bool
     checks: tuple[Check, ...]
+    subject: Subject
     synthetic: bool
-    not_shown: tuple[str, ...] = NOT_SHOWN
+    not_shown: tuple[str, ...]
 
     @classmethod
-    def of(cls, checks: Iterable[Check], synthetic: bool = False) -> Self:
+    def of(cls, checks: Iterable[Check], subject: Subject, quick: bool = False) -> Self:
         checks = tuple(checks)
-        return cls(passed=all(check.status == "passed" for check in checks), checks=checks, synthetic=synthetic)
+        return cls(
+            passed=all(check.status == "passed" for check in checks),
+            quick=quick,
+            checks=checks,
+            subject=subject,
+            synthetic=subject.synthetic,
+            not_shown=tuple(text for key, text in wording("en")["audit"]["limits"].items() if quick or key != "quick"),
+        )
 
     def __bool__(self) -> bool:
         return self.passed

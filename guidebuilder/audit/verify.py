@@ -1,16 +1,28 @@
 """Re-checks an archive, offline."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from guidebuilder.audit.documents import check_binding
+from cryptography.hazmat.primitives.hashes import SHA256
+
+from guidebuilder.audit.documents import Expected, check_binding, check_documents
 from guidebuilder.audit.recomputation import NAMES, check_recomputation
 from guidebuilder.audit.signatures import check_signatures
-from guidebuilder.audit.verdict import Check, Verdict
-from guidebuilder.errors import read_file
+from guidebuilder.audit.verdict import Check, Subject, Verdict
+from guidebuilder.errors import GuidebuilderError, read_file
+from guidebuilder.evidence.results import Results
+from guidebuilder.guide import Guide
+from guidebuilder.office.voice import Voice
 from guidebuilder.progress import Progress, silent
-from guidebuilder.seal.archive import PDFS, RESULTS, DamagedArchiveError, manifest_findings, unpack
-from guidebuilder.seal.keys import load_certificates
+from guidebuilder.records import load_json
+from guidebuilder.report.companions import companions
+from guidebuilder.report.documents import documents
+from guidebuilder.seal.archive import GUIDE, PDFS, RESULTS, DamagedArchiveError, digests, manifest_findings, member, unpack
+from guidebuilder.seal.certificates import load_certificates, signer_name
+from guidebuilder.study import Study
+from guidebuilder.survey.freeze import STUDY
 
 _MAX_PDF_BYTES = 200_000_000
 
@@ -18,24 +30,50 @@ Paths = str | Path | Iterable[str | Path]
 
 
 def verify(
-    archive: str | Path, trust: Paths = (), pdf: Paths = (), *, jobs: int | None = None, progress: Progress = silent
+    archive: str | Path,
+    trust: Paths = (),
+    pdf: Paths = (),
+    *,
+    crl: Paths = (),
+    quick: bool = False,
+    jobs: int | None = None,
+    progress: Progress = silent,
 ) -> Verdict:
-    """`trust` names certificates that the auditor vouches for, and `pdf` copies to check beside the archived ones."""
+    """`trust` names certificates that the auditor vouches for, and `pdf` copies to check beside the archived ones.
+
+    `crl` names revocation lists. `quick` leaves out the challengers, and the verdict says so.
+    """
     trusted = [certificate for path in _paths(trust) for certificate in load_certificates(path)]
     copies = {f"{path} (your copy)": read_file(path, _MAX_PDF_BYTES) for path in _paths(pdf)}
+    subject = Subject(
+        file=Path(archive).name, trusted={one.fingerprint(SHA256()).hex(): signer_name(one) for one in trusted}
+    )
     try:
         members = unpack(Path(archive))
     except DamagedArchiveError as error:
-        others = (Check.skipped(name, "the archive is damaged") for name in ("signature", "signer", "binding", *NAMES))
-        return Verdict.of([Check.of("files", error.problems, ""), *others])
+        names = ("signature", "signer", "binding", *NAMES, "documents")
+        others = (Check.skipped(name, "the archive is damaged") for name in names)
+        return Verdict.of([Check.of("files", error.problems, ""), *others], subject)
     pdfs = {name: members[name] for name in PDFS if name in members} | copies
     checks = [
         Check.of("files", manifest_findings(members), "every member has the digest that the manifest lists"),
-        *check_signatures(pdfs, trusted),
+        *check_signatures(pdfs, trusted, _paths(crl)),
         check_binding(pdfs, members),
-        *check_recomputation(members, progress, jobs),
+        *check_recomputation(members, progress, jobs, quick),
+        check_documents(pdfs, members, partial(_expected, members)),
     ]
-    return Verdict.of(checks, synthetic=b'"synthetic": true' in members.get(RESULTS, b""))
+    subject = subject.model_copy(update={"digests": digests(members)})
+    with suppress(GuidebuilderError):  # the checks have reported it
+        guide = Guide.from_json(member(members, GUIDE), GUIDE)
+        subject = subject.model_copy(update={key: getattr(guide, key) for key in Subject.OF_GUIDE})
+    return Verdict.of(checks, subject, quick)
+
+
+def _expected(members: Mapping[str, bytes]) -> Expected:
+    study, guide = Study.from_toml(member(members, STUDY), STUDY), Guide.from_json(member(members, GUIDE), GUIDE)
+    results = Results.from_data(load_json(member(members, RESULTS), RESULTS), RESULTS)
+    voice = Voice.read(study.publication, partial(member, members), frozen=True)
+    return Expected(partial(documents, study, voice, guide, results, digests(members)), companions(guide, voice))
 
 
 def _paths(given: Paths) -> list[Path]:

@@ -46,7 +46,7 @@ def show_verdict(verdict: "Verdict") -> None:
     for check in verdict.checks:
         findings = f"\n{'':28}".join(line.partition("\n")[0] for line in (*check.findings, *check.remarks))
         say(f"{check.name:<14}{check.status:<14}{findings}")
-    say(f"\n{'Verified' if verdict.passed else 'NOT VERIFIED'}.")
+    say(f"\n{'Verified' if verdict.passed else 'NOT VERIFIED'}{', without the challengers (--quick)' * verdict.quick}.")
     for limit in verdict.not_shown:
         say(limit)
 

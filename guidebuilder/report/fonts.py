@@ -25,13 +25,21 @@ FILES = {
 
 def require_printable(text: str, source: str) -> None:
     """Another character would come out as an empty box, or in a font or order that no auditor could check."""
-    if lacking := sorted(character for character in set(text) - set("\n\r\t\u00ad\ufeff") if not _prints(character)):
+    if lacking := _lacking(text):
         names = listing((f"U+{ord(c):04X} ({unicodedata.name(c, 'unnamed').lower()})" for c in lacking), 5)
         at = text.index(lacking[0])
         raise GuidebuilderError(
             f"{source}: the documents cannot print {names}, near {quoted(text[max(at - 25, 0) : at + 25])}. "
             "Write it another way."
         )
+
+
+def with_stand_ins(text: str) -> str:
+    return text.translate(dict.fromkeys(map(ord, _lacking(text)), "?"))
+
+
+def _lacking(text: str) -> list[str]:
+    return sorted(character for character in set(text) - set("\n\r\t\u00ad\ufeff") if not _prints(character))
 
 
 def _prints(character: str) -> bool:

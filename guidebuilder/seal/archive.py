@@ -35,6 +35,12 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def member(members: Mapping[str, bytes], name: str) -> bytes:
+    if name not in members:
+        raise GuidebuilderError(f"{name} is missing from the archive.")
+    return members[name]
+
+
 def digests(members: Mapping[str, bytes]) -> dict[str, str]:
     """Those that each PDF prints."""
     return {name: digest(members.get(name, b"")) for name in (MANIFEST, GUIDE)}

@@ -1,5 +1,7 @@
 """The auditor's command."""
 
+import shlex
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -8,24 +10,35 @@ from typer import Argument, Option
 
 from guidebuilder.cli import VERIFICATION_FAILED
 from guidebuilder.cli.commands.options import AsJson, Jobs
+from guidebuilder.errors import require_new, write_new
 
 
 def verify(
     archive: Annotated[Path, Argument(metavar="ARCHIVE", help="restricted/archive.zip of a build.")],
     trust: Annotated[list[Path] | None, Option(metavar="CERT.pem", help="A certificate that you trust.")] = None,
     pdf: Annotated[list[Path] | None, Option(metavar="FILE", help="Also check this copy of a PDF.")] = None,
+    crl: Annotated[list[Path] | None, Option(metavar="FILE", help="A revocation list of your own.")] = None,
+    quick: Annotated[bool, Option("--quick", help="Leave out the challengers.")] = False,
+    out: Annotated[Path | None, Option(metavar="FILE.pdf", help="Write the findings as a report.")] = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
     """Check an archive's files and signatures, and recompute it."""
+    from guidebuilder.audit.report import audit_pdf
     from guidebuilder.audit.verify import verify as run
     from guidebuilder.cli.outcomes import show_verdict
-    from guidebuilder.cli.terminal import print_json, progress_bars
+    from guidebuilder.cli.terminal import print_json, progress_bars, say
 
+    if out:
+        require_new(out)
     with progress_bars() as progress:
-        verdict = run(archive, trust or (), pdf or (), jobs=jobs, progress=progress)
+        verdict = run(archive, trust or (), pdf or (), crl=crl or (), quick=quick, jobs=jobs, progress=progress)
+    if out:
+        write_new(out, audit_pdf(verdict, date.today()))
     if as_json:
         print_json(**dict(verdict))
     else:
         show_verdict(verdict)
+        if out:
+            say(f"\nWrote {out}. To sign it: guidebuilder sign {shlex.quote(str(out))} --key YOUR.p12")
     raise typer.Exit(0 if verdict.passed else VERIFICATION_FAILED)
