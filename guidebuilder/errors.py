@@ -49,6 +49,26 @@ def writing(path: Path) -> Iterator[None]:
         raise GuidebuilderError(f"{path}: cannot be written ({error.strerror}).") from error
 
 
+def require_new(path: Path) -> None:
+    """Before long work, so that it is not lost."""
+    if path.exists():
+        raise GuidebuilderError(f"{path}: already exists. Name another file, or move it away.")
+    if not path.parent.is_dir():
+        raise GuidebuilderError(f"{path}: there is no folder {path.parent}. Check the path.")
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """It replaces no file, and leaves no half of one."""
+    with writing(path):
+        file = path.open("xb")
+        try:
+            with file:
+                file.write(content)
+        except BaseException:
+            path.unlink()
+            raise
+
+
 def listing(items: Iterable[object], limit: int = 12, total: int | None = None, last: str = "and") -> str:
     """Join items as in a sentence. Those past `limit` are only counted."""
     words = [str(item) for item in items]

@@ -19,7 +19,16 @@ from guidebuilder.progress import Progress, silent
 from guidebuilder.records import load_json
 from guidebuilder.report.companions import companions
 from guidebuilder.report.documents import documents
-from guidebuilder.seal.archive import GUIDE, PDFS, RESULTS, DamagedArchiveError, digests, manifest_findings, member, unpack
+from guidebuilder.seal.archive import (
+    GUIDE,
+    PDFS,
+    RESULTS,
+    DamagedArchiveError,
+    digests,
+    manifest_findings,
+    member,
+    unpack,
+)
 from guidebuilder.seal.certificates import load_certificates, signer_name
 from guidebuilder.study import Study
 from guidebuilder.survey.freeze import STUDY

@@ -60,7 +60,8 @@ class _Reader:
                     "if", self.say(condition, binding), self.say(then, binding, of), self.say(otherwise, of=of)
                 )
             case ast.List(options) | ast.Tuple(options):
-                return self._phrase("Or").join(self.say(option, 1, of) for option in options)
+                listed = self._phrase("Or").join(self.say(option, 1, of) for option in options)
+                return Markup("({})").format(listed) if options[1:] else listed
             case ast.Dict(old, new):
                 pairs = zip(filter(None, old), new, strict=True)
                 return Markup("; ").join(self._phrase("becomes", self.say(a), self.say(b, of=of)) for a, b in pairs)

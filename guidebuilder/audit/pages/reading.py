@@ -10,13 +10,14 @@ from typing import Any
 from fontTools.pens.recordingPen import DecomposingRecordingPen
 from fontTools.ttLib import TTFont
 from pypdf import PageObject, PdfReader
-from pypdf.generic import ContentStream
+from pypdf.generic import ContentStream, DictionaryObject
 
 from guidebuilder.errors import quoted
 from guidebuilder.report import fonts
 
 MAX_PAGES = 2000
 _FIGURES = "0123456789,.+−"
+_ACTIVE = {"/OpenAction", "/AA", "/OCProperties", "/JavaScript", "/EmbeddedFiles"}
 
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
@@ -31,7 +32,7 @@ def read_text(pdf: bytes) -> list[list[str]]:
     catalogue: Any = reader.root_object
     if len(reader.pages) > MAX_PAGES:
         raise UnlikeOursError(f"it has more than {MAX_PAGES:,} pages")
-    if {*catalogue, *(catalogue["/Names"] if "/Names" in catalogue else ())} & {"/OpenAction", "/AA", "/OCProperties", "/JavaScript", "/EmbeddedFiles"}:
+    if _ACTIVE & {*catalogue, *catalogue.get("/Names", DictionaryObject()).get_object()}:
         raise UnlikeOursError("it has scripts, layers or attachments")
     known: dict[int, _Font] = {}
     pages = []
