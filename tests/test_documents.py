@@ -142,7 +142,7 @@ def test_the_worked_example_adds_up_by_hand(signed):
     text = text_of(signed.built, "guide.pdf").partition("Berechnung für die Beispielwohnung")[2]
     lines = text.partition("Ihre Berechnung")[0].replace(",", ".").replace("−", "-")
     a, b, c, d, e, f, g = (
-        Decimal(re.search(rf" {letter} .*? ([-+]?[\d.]+) (€/m²|m²|€) ", re.sub(r"\(.*?m²", "", lines))[1])
+        Decimal(re.search(rf" {letter} (?:.*? )??([-+]?[\d.]+) (€/m²|m²|€) ", re.sub(r"\(.*?m²", "", lines))[1])
         for letter in ("A Basis[^ ]*", "B Summe", "C Mittlere", "D Unterer", "E Oberer", "F Wohnfläche", "G Mittlere")
     )
     down, up = map(Decimal, re.findall(r"züglich ([\d.]+)", lines))
@@ -249,7 +249,7 @@ def test_a_test_key_is_marked_on_every_page(signed):
     ("bad", "good"),
     [
         ("genauer. Das spricht dafür, dass dem Modell ein Zusammenhang fehlt", "Keines traf die Mieten besser"),
-        ("Einfluss von: Rauschen", None),
+        ("Rauschen", None),
         ("systematisch zu hoch oder zu niedrig", "nachweisbar zu hoch oder zu niedrig"),
         ("Veröffentlichung binnen neun Monaten (§ 21 Abs. 2 MsV)", None),
         ("Nicht erfüllt: Anerkennung", None),

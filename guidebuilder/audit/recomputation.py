@@ -25,7 +25,9 @@ _CHECKS = {
 NAMES = tuple(_CHECKS)
 
 
-def check_recomputation(members: Mapping[str, bytes], progress: Progress, jobs: int | None) -> Iterator[Check]:
+def check_recomputation(
+    members: Mapping[str, bytes], progress: Progress, jobs: int | None, quick: bool = False
+) -> Iterator[Check]:
     try:
         stages = Stages.from_frozen(members, jobs)
         rows = stages.row_files()
@@ -44,7 +46,7 @@ def check_recomputation(members: Mapping[str, bytes], progress: Progress, jobs: 
         if check == "sample":
             yield from chain.from_iterable(in_rows(name, members.get(name, b""), rows[name]) for name in rows)
 
-    for name, (_, holds) in _CHECKS.items():
+    for name, (_, holds) in list(_CHECKS.items())[: -1 if quick else None]:
         try:
             yield Check.of(name, findings(name), holds)
         except GuidebuilderError as error:

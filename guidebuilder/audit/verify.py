@@ -29,7 +29,8 @@ from guidebuilder.seal.archive import (
     member,
     unpack,
 )
-from guidebuilder.seal.certificates import load_certificates, signer_name
+from guidebuilder.seal.certificates import signer_name
+from guidebuilder.seal.keys import load_certificates
 from guidebuilder.study import Study
 from guidebuilder.survey.freeze import STUDY
 
@@ -69,7 +70,7 @@ def verify(
         *check_signatures(pdfs, trusted, _paths(crl)),
         check_binding(pdfs, members),
         *check_recomputation(members, progress, jobs, quick),
-        check_documents(pdfs, members, partial(_expected, members)),
+        check_documents(pdfs, members, partial(expected_of_build, members)),
     ]
     subject = subject.model_copy(update={"digests": digests(members)})
     with suppress(GuidebuilderError):  # the checks have reported it
@@ -78,7 +79,7 @@ def verify(
     return Verdict.of(checks, subject, quick)
 
 
-def _expected(members: Mapping[str, bytes]) -> Expected:
+def expected_of_build(members: Mapping[str, bytes]) -> Expected:
     study, guide = Study.from_toml(member(members, STUDY), STUDY), Guide.from_json(member(members, GUIDE), GUIDE)
     results = Results.from_data(load_json(member(members, RESULTS), RESULTS), RESULTS)
     voice = Voice.read(study.publication, partial(member, members), frozen=True)
