@@ -7,20 +7,23 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from guidebuilder.errors import quoted
-from guidebuilder.guide import Guide
-from guidebuilder.guide.forms import DECIMALS
-from guidebuilder.guide.tables import rounded
+from guidebuilder.guide import Guide, Table
+from guidebuilder.guide.forms import DECIMALS, Unit
+from guidebuilder.guide.tables import Cell, rounded
+from guidebuilder.tabulate.rounding import Role
 
 # Far below a cent, and far above what another processor or linear algebra library changes.
 TOLERANCE = 1e-5
 
 
-def in_data(published: Any, recomputed: Any, path: str) -> Iterator[str]:
+def in_data(published: Any, recomputed: Any, path: str, tolerance: float = TOLERANCE) -> Iterator[str]:
     if isinstance(published, dict) and isinstance(recomputed, dict):
         for key in published | recomputed:
             if key in published and key in recomputed:
-                yield from in_data(published[key], recomputed[key], f"{path}.{key}")
+                yield from in_data(published[key], recomputed[key], f"{path}.{key}", tolerance)
             else:
                 yield f"{path}: {quoted(key)} is only {'published' if key in published else 'recomputed'}"
     elif isinstance(published, list) and isinstance(recomputed, list):
@@ -28,27 +31,57 @@ def in_data(published: Any, recomputed: Any, path: str) -> Iterator[str]:
             yield f"{path}: published {len(published)} entries, recomputed {len(recomputed)}"
             return
         for number, pair in enumerate(zip(published, recomputed, strict=True), 1):
-            yield from in_data(*pair, f"{path}[{number}]")
-    elif published != recomputed and not _close(published, recomputed):
+            yield from in_data(pair[0], pair[1], f"{path}[{number}]", tolerance)
+    elif published != recomputed and not _close(published, recomputed, tolerance):
         yield f"{path}: published {_shown(published)}, recomputed {_shown(recomputed)}"
 
 
+def in_records(published: Any, recomputed: Any, path: str) -> Iterator[str]:
+    return in_data(to_jsonable_python(published), to_jsonable_python(recomputed), path)
+
+
+def tables_by_role(guide: Guide) -> dict[tuple[Role, tuple[str, ...]], Table]:
+    roles: list[tuple[Role, Table]] = [("base", guide.base), *(("surcharge", table) for table in guide.surcharges)]
+    roles += [("lower", guide.span.lower), ("upper", guide.span.upper)]
+    return {(role, tuple(axis.feature for axis in table.axes)): table for role, table in roles}
+
+
+def cell_name(guide: Guide, role: Role, table: Table, cell: Cell) -> str:
+    end = f"{role} end of the span" * (role in ("lower", "upper"))
+    return ", ".join(filter(None, (end, guide.labels.cell(table, cell))))
+
+
 def in_guide(published: Guide, recomputed: Guide) -> Iterator[str]:
-    if [table.axes for table in published.tables] != [table.axes for table in recomputed.tables]:
-        yield from in_data(published.model_dump(mode="json"), recomputed.model_dump(mode="json"), "guide")
-        return
-    for theirs, ours in zip(published.tables, recomputed.tables, strict=True):
-        for cell in ours.cells():
-            if (value := theirs.at(cell)) != ours.at(cell):
-                shown = (
-                    None
-                    if value is None
-                    else rounded(value, DECIMALS["rent" if ours is recomputed.base else published.unit])
-                )
-                yield f"{recomputed.labels.cell(ours, cell)}: published {shown}, recomputed {ours.at(cell)}"
-    named: Any = {"base": {"values"}, "surcharges": {"__all__": {"values"}}}
+    """Table values are compared exactly, and named by their cell. All else is named by its key."""
+    layouts = [[table.axes for table in (*g.tables, g.span.lower, g.span.upper)] for g in (published, recomputed)]
+    named: Any = None
+    if layouts[0] == layouts[1]:
+        yield from _in_cells(published, recomputed)
+        values = {"values"}
+        named = {"base": values, "surcharges": {"__all__": values}, "span": {"lower": values, "upper": values}}
     rest = (guide.model_dump(mode="json", exclude=named) for guide in (published, recomputed))
-    yield from in_data(next(rest), next(rest), "guide")
+    yield from in_data(next(rest), next(rest), "guide", tolerance=0)
+
+
+def _in_cells(published: Guide, recomputed: Guide) -> Iterator[str]:
+    units: dict[Role, Unit] = {"base": "rent", "surcharge": published.unit}
+    tables = tables_by_role(published)
+    for (role, features), ours in tables_by_role(recomputed).items():
+        decimals = DECIMALS[units.get(role, published.span.unit)]
+        for cell in ours.cells():
+            if (theirs := tables[role, features].at(cell)) != (own := ours.at(cell)):
+                shown = "no value" if theirs is None else rounded(theirs, decimals)
+                name = cell_name(recomputed, role, ours, cell)
+                yield f"{name}: published {shown}, recomputed {'no value' if own is None else own}"
+
+
+def in_text(name: str, published: bytes, recomputed: bytes) -> Iterator[str]:
+    """The first line that differs."""
+    if published != recomputed:
+        lines = zip_longest(io.BytesIO(published), io.BytesIO(recomputed), fillvalue=b"")
+        number, pair = next((number, pair) for number, pair in enumerate(lines, 1) if pair[0] != pair[1])
+        theirs, ours = (quoted(line[:500].decode(errors="replace").rstrip("\n")) for line in pair)
+        yield f"{name} is not the one that a build writes: line {number} is {theirs}, and should be {ours}"
 
 
 def in_rows(name: str, published: bytes, recomputed: bytes) -> Iterator[str]:
@@ -77,9 +110,9 @@ def _value(cell: str) -> float | str:
         return cell
 
 
-def _close(published: Any, recomputed: Any) -> bool:
+def _close(published: Any, recomputed: Any, tolerance: float) -> bool:
     numbers = all(type(value) in (int, float) and abs(value) < 1e300 for value in (published, recomputed))
-    return numbers and math.isclose(published, recomputed, rel_tol=1e-9, abs_tol=TOLERANCE)
+    return numbers and math.isclose(published, recomputed, rel_tol=1e-9, abs_tol=tolerance)
 
 
 def _shown(value: Any) -> str:

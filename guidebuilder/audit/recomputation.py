@@ -1,18 +1,18 @@
 """Do the archived inputs give the archived results?"""
 
 from collections.abc import Iterator, Mapping
-from itertools import chain
 
-from pydantic_core import to_jsonable_python
-
-from guidebuilder.audit.differences import in_data, in_guide, in_rows
+from guidebuilder.audit.differences import in_guide, in_records, in_rows, in_text
+from guidebuilder.audit.edges import following_folds, following_guide
 from guidebuilder.audit.verdict import Check
-from guidebuilder.errors import GuidebuilderError
+from guidebuilder.audit.versions import Versions
+from guidebuilder.errors import GuidebuilderError, collecting
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
 from guidebuilder.pipeline.stages import Stages
 from guidebuilder.progress import Progress
 from guidebuilder.records import load_json
+from guidebuilder.report.notes import ENVIRONMENT, README, SCRIPT, environment
 from guidebuilder.seal import archive
 
 # Each check, the parts of results.json that it recomputes, and what holds if it passes.
@@ -24,30 +24,71 @@ _CHECKS = {
 }
 NAMES = tuple(_CHECKS)
 
+_NOTES = {"sample": README, "model": SCRIPT}
+_FROM_FOLDS = ("validation", "forms")
+
 
 def check_recomputation(
     members: Mapping[str, bytes], progress: Progress, jobs: int | None, quick: bool = False
 ) -> Iterator[Check]:
+    """With `quick` the challengers are not run, and there is no check of that name."""
+    names = [name for name in NAMES if not (quick and name == "challengers")]
     try:
-        stages = Stages.from_frozen(members, jobs)
-        rows = stages.row_files()
-        published = Results.from_data(load_json(members.get(archive.RESULTS, b""), archive.RESULTS), archive.RESULTS)
+        recomputation = _Recomputation(members, progress, jobs)
     except GuidebuilderError as error:
-        yield Check.of(NAMES[0], error.problems, "")
-        yield from (Check.skipped(name, "the archived files allow no recomputation") for name in NAMES[1:])
+        yield Check.of(names[0], error.problems, "")
+        yield from (Check.skipped(name, "the archived files allow no recomputation") for name in names[1:])
         return
+    yield from map(recomputation.check, names)
 
-    def findings(check: str) -> Iterator[str]:
-        if check == "guide":
-            yield from in_guide(Guide.from_json(members.get(archive.GUIDE, b""), archive.GUIDE), stages.guide)
-        for part in _CHECKS[check][0]:
-            archived, recomputed = getattr(published, part), stages.part(part, progress)
-            yield from in_data(to_jsonable_python(archived), to_jsonable_python(recomputed), part)
-        if check == "sample":
-            yield from chain.from_iterable(in_rows(name, members.get(name, b""), rows[name]) for name in rows)
 
-    for name, (_, holds) in list(_CHECKS.items())[: -1 if quick else None]:
+class _Recomputation:
+    def __init__(self, members: Mapping[str, bytes], progress: Progress, jobs: int | None) -> None:
+        self._members, self._progress = members, progress
+        self._stages = Stages.from_frozen(members, jobs)
+        self._results = Results.from_data(load_json(self._member(archive.RESULTS), archive.RESULTS), archive.RESULTS)
+        recomputed = self._stages.guide
+        self._edges: list[str] = []
+        self._in_guide: list[str] = []
+        with collecting(self._in_guide):
+            published = Guide.from_json(self._member(archive.GUIDE), archive.GUIDE)
+            if published != recomputed:
+                self._stages, self._edges = following_guide(self._stages, published)
+            self._in_guide += in_guide(published, self._stages.guide)
+
+    def check(self, name: str) -> Check:
+        holds = _CHECKS[name][1]
         try:
-            yield Check.of(name, findings(name), holds)
+            check = Check.of(name, self._findings(name), holds)
         except GuidebuilderError as error:
-            yield Check.of(name, error.problems, holds)
+            check = Check.of(name, error.problems, holds)
+        if name == "guide":
+            return check.model_copy(update={"remarks": tuple(self._edges)})
+        if name == "challengers" and check.status == "failed" and (advice := self._version_advice()):
+            return check.model_copy(update={"status": "not verified", "remarks": tuple(advice)})
+        return check
+
+    def _findings(self, check: str) -> Iterator[str]:
+        if check == "guide":
+            yield from self._in_guide
+        if note := _NOTES.get(check):
+            yield from in_text(note, self._member(note), self._stages.notes()[note])
+        for part in _CHECKS[check][0]:
+            found = self._in_part(part)
+            if found and part in _FROM_FOLDS and not self._in_guide:
+                self._stages, edges = following_folds(self._stages, self._results)
+                self._edges += edges
+                found = self._in_part(part) if edges else found
+            yield from found
+        if check == "sample":
+            for name, rows in self._stages.row_files().items():
+                yield from in_rows(name, self._member(name), rows)
+
+    def _in_part(self, part: str) -> list[str]:
+        return list(in_records(getattr(self._results, part), self._stages.part(part, self._progress), part))
+
+    def _version_advice(self) -> list[str]:
+        return Versions.read(self._member(ENVIRONMENT)).advice(Versions.read(environment()))
+
+    def _member(self, name: str) -> bytes:
+        return self._members.get(name, b"")

@@ -1,6 +1,7 @@
 """Runs every model on the same flats and folds, and gathers the results."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def run_benchmark(whole: Estimation, limits: Floats, progress: Progress = silent
     """`limits` has each flat's lowest and highest rent that would not be flagged. `jobs` changes no result."""
     study, flats, settings = whole.study, whole.flats, whole.study.benchmark
     names, threats, watched = chosen_models(study), Threats.of(study, flats), list(groups(whole))
-    bare = Estimation(study, flats, whole.form)  # without its cached results, as it is sent to each worker
+    bare = replace(whole, final=False)  # without its cached results, as it is sent to each worker
     quick = set(names) <= _QUICK and settings.protocol != "loo"
     workers = min(jobs or (1 if quick else cpu_count()), len(names) + settings.folds)
 

@@ -103,7 +103,7 @@ def on_held_out(
     whole: Estimation, rows: Indices, threats: Threats, plans: Mapping[str, tuple[Plan, tuple[int, ...]]]
 ) -> dict[str, HeldOut | Failure]:
     learn, test = whole.flats.split(np.isin(np.arange(len(whole.flats)), rows))
-    training = Estimation(whole.study, learn, whole.form)
+    training = replace(whole, flats=learn, final=False)
 
     def trial(name: str) -> HeldOut:
         subject = train(name, training)

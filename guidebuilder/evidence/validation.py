@@ -8,10 +8,9 @@ import numpy as np
 from guidebuilder import law
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide.forms import Form
-from guidebuilder.model.flats import Flats, root_mean_square
+from guidebuilder.model.flats import root_mean_square
 from guidebuilder.records import Figure, Record
 from guidebuilder.sample.summary import public_count, public_mean
-from guidebuilder.study import Study
 from guidebuilder.tabulate.estimation import Estimation
 from guidebuilder.tabulate.groups import Group
 from guidebuilder.tabulate.printed import refused, span_ends
@@ -34,11 +33,12 @@ class HeldOut(Record):
     groups: tuple[Coverage, ...]
 
 
-def held_out(study: Study, flats: Flats, form: Form, groups: Sequence[Group] = ()) -> HeldOut:
+def held_out(whole: Estimation, form: Form, groups: Sequence[Group] = ()) -> HeldOut:
+    study, flats = whole.study, whole.flats
     errors, within, outside = np.empty(len(flats)), np.empty(len(flats)), np.empty(len(flats), dtype=bool)
     for rows in flats.fold_masks(study.benchmark.folds, study.benchmark.seed):
         training, test = flats.split(rows)
-        estimation = Estimation(study, training, form)
+        estimation = Estimation(study, training, form, rounding=whole.rounding)
         try:
             rents = estimation.printed(test.answers)
         except GuidebuilderError as error:
@@ -65,14 +65,12 @@ def held_out(study: Study, flats: Flats, form: Form, groups: Sequence[Group] = (
     )
 
 
-def compare_forms(study: Study, flats: Flats, own: HeldOut) -> dict[Form, HeldOut | None]:
+def compare_forms(whole: Estimation, own: HeldOut) -> dict[Form, HeldOut | None]:
     """Every form on the same folds. `None` stands for one that cannot be fitted to these flats."""
     forms: dict[Form, HeldOut | None] = {}
     for form in get_args(Form):
         try:
-            forms[form] = (
-                own.model_copy(update={"groups": ()}) if form == study.model.form else held_out(study, flats, form)
-            )
+            forms[form] = own.model_copy(update={"groups": ()}) if form == whole.form else held_out(whole, form)
         except GuidebuilderError:
             forms[form] = None
     return forms

@@ -14,7 +14,7 @@ from guidebuilder.report.document import to_pdfs
 from guidebuilder.report.documents import documents, open_duties
 from guidebuilder.report.fonts import require_printable
 from guidebuilder.report.listings import exclusions_csv, flagged_csv, pseudonyms_csv
-from guidebuilder.report.notes import archive_readme, environment
+from guidebuilder.report.notes import ENVIRONMENT, environment
 from guidebuilder.seal import archive
 from guidebuilder.seal.folder import publish, require_free
 from guidebuilder.seal.inspection import inspect_signatures
@@ -68,7 +68,7 @@ def build(
     public = {archive.GUIDE: stages.guide.to_json(), archive.RESULTS: results.to_json()}
     public |= companions(stages.guide, stages.voice)
     members |= public | stages.row_files()
-    members |= {"environment.txt": environment(), "README.txt": archive_readme(stages.guide)}
+    members |= stages.notes() | {ENVIRONMENT: environment()}
     members[archive.MANIFEST] = archive.manifest(members)
 
     is_test = bool(signing_key and signing_key.is_test)

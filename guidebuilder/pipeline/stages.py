@@ -1,13 +1,15 @@
 """The computation, from a study and its survey to guide and results. It touches no file and no clock."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 from guidebuilder.challengers.scores import Benchmark
-from guidebuilder.errors import GuidebuilderError, read_file
+from guidebuilder.errors import GuidebuilderError, quoted, read_file
 from guidebuilder.evidence.checklist import Checklist, Duty
 from guidebuilder.evidence.choices import summarise_selection
 from guidebuilder.evidence.diagnostics import diagnose
@@ -32,6 +34,15 @@ from guidebuilder.survey.table import Survey
 from guidebuilder.tabulate.estimation import Estimation
 from guidebuilder.tabulate.groups import groups
 from guidebuilder.tabulate.printed import printed_rents
+from guidebuilder.tabulate.rounding import Rounding
+
+Stage = TypeVar("Stage")
+
+
+def _on_one_thread(stage: Stage) -> Stage:
+    """Threads would change the order of sums, and with it the last digits of a result."""
+    limited: Stage = threadpool_limits.wrap(limits=1, user_api="blas")(stage)
+    return limited
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,7 @@ class Stages:
     survey: Survey
     jobs: int | None = None
     read_voice: Callable[[], Voice] = Voice
+    rounding: Rounding = field(default_factory=Rounding)
 
     @classmethod
     def from_files(cls, study_file: str | Path, survey_file: str | Path | None = None) -> Self:
@@ -65,17 +77,23 @@ class Stages:
     def from_frozen(cls, files: Mapping[str, bytes], jobs: int | None = None) -> Self:
         def member(name: str) -> bytes:
             if name not in files:
-                raise GuidebuilderError(f"{name} is missing from the archive.")
+                raise GuidebuilderError(f"{quoted(name)} is missing from the archive.")
             return files[name]
 
+        def table(name: str) -> bytes:
+            if not name.endswith(".csv"):  # no other reader gets to see an untrusted file
+                raise GuidebuilderError(f"{STUDY} reads {quoted(name)}, but an archived study reads only CSV files.")
+            return member(name)
+
         study = Study.from_toml(member(STUDY), STUDY)
-        return cls(study, read_survey(study, member), jobs, partial(Voice.read, study.publication, member, True))
+        return cls(study, read_survey(study, table), jobs, partial(Voice.read, study.publication, member, True))
 
     @cached_property
     def voice(self) -> Voice:
         return self.read_voice()
 
     @cached_property
+    @_on_one_thread
     def sample(self) -> Sample:
         return select_sample(self.study, self.survey)
 
@@ -85,9 +103,10 @@ class Stages:
 
     @cached_property
     def estimation(self) -> Estimation:
-        return Estimation(self.study, self.sample.flats, self.study.model.form, final=True)
+        return Estimation(self.study, self.sample.flats, self.study.model.form, final=True, rounding=self.rounding)
 
     @property
+    @_on_one_thread
     def guide(self) -> Guide:
         return self.estimation.guide
 
@@ -97,7 +116,7 @@ class Stages:
 
     @cached_property
     def validation(self) -> HeldOut:
-        return held_out(self.study, self.sample.flats, self.study.model.form, list(groups(self.estimation)))
+        return held_out(self.estimation, self.study.model.form, list(groups(self.estimation)))
 
     @cached_property
     def table_summary(self) -> TableSummary:
@@ -117,6 +136,7 @@ class Stages:
         limits = self.sample.judgement.limits(self.study.outliers)[:, self.sample.rows]
         return run_benchmark(self.estimation, limits, progress, self.jobs)
 
+    @_on_one_thread
     def part(self, name: str, progress: Progress = silent) -> Any:
         """The part of results.json that has this key."""
         study, estimation = self.study, self.estimation
@@ -130,7 +150,7 @@ class Stages:
             "tables": lambda: self.table_summary,
             "bias": lambda: self.bias,
             "validation": lambda: self.validation,
-            "forms": lambda: compare_forms(study, estimation.flats, self.validation),
+            "forms": lambda: compare_forms(estimation, self.validation),
             "sensitivity": lambda: sensitivity(
                 estimation, self.sample, largest_landlords(study, self.survey, self.sample)
             ),
@@ -147,6 +167,7 @@ class Stages:
             progress("Evidence", len(parts), len(Results.model_fields))
         return Results(**parts)
 
+    @_on_one_thread
     def row_files(self) -> dict[str, bytes]:
         """The archive's row-by-row results."""
         from guidebuilder.report.listings import exclusions_csv, sample_csv
@@ -156,3 +177,11 @@ class Stages:
             "sample.csv": sample_csv(self.sample, self.estimation.fit.fitted, printed),
             "exclusions.csv": exclusions_csv(self.study, self.sample),
         }
+
+    @_on_one_thread
+    def notes(self) -> dict[str, bytes]:
+        """The archive's texts that follow from its inputs alone."""
+        from guidebuilder.report.notes import README, SCRIPT, archive_readme
+        from guidebuilder.report.script import r_script
+
+        return {README: archive_readme(self.study), SCRIPT: r_script(self.estimation)}

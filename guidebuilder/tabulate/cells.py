@@ -9,7 +9,7 @@ from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide import Axis, Guide, Span
 from guidebuilder.model.means import weighted_median
 from guidebuilder.sample.plan import base_features
-from guidebuilder.tabulate.layout import Layout, cell_numbers, filled_table
+from guidebuilder.tabulate.layout import Layout, cell_numbers
 from guidebuilder.tabulate.spans import members_by_cell, trimmed_ends
 
 _AIMED_AT = 3 * law.CELL_FLATS.value  # flats per cell on average, since they spread unevenly
@@ -49,12 +49,12 @@ def cell_guide(layout: Layout, axes: Sequence[Axis]) -> Guide:
     printed = counts >= law.MIN_PUBLIC_FLATS
     if not printed.any():
         raise GuidebuilderError(f"No cell of the table has {law.MIN_PUBLIC_FLATS} flats. Use fewer cells.")
-    base = filled_table(axes, figures[:, 0], "rent", printed & (counts < law.CELL_FLATS.value))
+    base = layout.table("base", axes, figures[:, 0], "rent", printed & (counts < law.CELL_FLATS.value))
     shown = np.where(printed, counts.astype(object), None).reshape(-1, len(axes[-1]))  # type: ignore[call-overload]
     span = Span(
         unit="rent",
         trim=settings.span_trim,
-        lower=filled_table(axes, figures[:, 1], "rent"),
-        upper=filled_table(axes, figures[:, 2], "rent"),
+        lower=layout.table("lower", axes, figures[:, 1], "rent"),
+        upper=layout.table("upper", axes, figures[:, 2], "rent"),
     )
     return layout.guide("table", base.model_copy(update={"counts": tuple(map(tuple, shown.tolist()))}), (), span)

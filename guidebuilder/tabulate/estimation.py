@@ -1,7 +1,7 @@
 """From flats to a guide: selection, fit and tables. Validation repeats all of it in each fold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -20,6 +20,7 @@ from guidebuilder.study import Study
 from guidebuilder.tabulate.cells import cell_axes, cell_guide
 from guidebuilder.tabulate.layout import Layout, cell_counts
 from guidebuilder.tabulate.printed import printed_rents
+from guidebuilder.tabulate.rounding import Rounding
 from guidebuilder.tabulate.spans import span_axes
 from guidebuilder.tabulate.tables import tabulate
 
@@ -32,10 +33,11 @@ class Estimation:
     flats: Flats
     form: Form
     final: bool = False
+    rounding: Rounding = field(default_factory=Rounding)
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.study, self.flats)
+        return Layout(self.study, self.flats, self.rounding)
 
     @cached_property
     def proposed(self) -> Spec:
@@ -78,7 +80,7 @@ class Estimation:
         """The model with the same effects, or the table with the same cells, from other flats or in another form."""
         form = form or self.form
         if form == "table":
-            guide = cell_guide(Layout(self.study, flats), cell_axes(self.layout))
+            guide = cell_guide(Layout(self.study, flats, self.rounding), cell_axes(self.layout))
             return partial(printed_rents, guide.tables, guide.unit, flats)
         spec = self.selected[0]
         return fit_model(flats, replace(spec, form=form, variance=spec.variance and form == "additive")).model.predict

@@ -8,16 +8,16 @@ import numpy as np
 from guidebuilder.arrays import Floats, Indices, Mask
 from guidebuilder.guide import Axis, Choices, Guide, Question, Span, Table
 from guidebuilder.guide.forms import DECIMALS, Form, Unit
-from guidebuilder.guide.tables import rounded
 from guidebuilder.model.flats import Flats
 from guidebuilder.sample.plan import holds_years
 from guidebuilder.study import Study
 from guidebuilder.tabulate.classes import equal_classes, positions, stated_class_problems, stated_classes
+from guidebuilder.tabulate.rounding import Role, Rounding
 
 
 class Layout:
-    def __init__(self, study: Study, flats: Flats) -> None:
-        self.study, self.flats = study, flats
+    def __init__(self, study: Study, flats: Flats, rounding: Rounding) -> None:
+        self.study, self.flats, self.rounding = study, flats, rounding
 
     @cached_property
     def questions(self) -> dict[str, Question]:
@@ -58,6 +58,16 @@ class Layout:
             return Choices(feature=name, answers=choices)
         return equal_classes(name, self.flats[name], count, self.whole(name))
 
+    def table(self, role: Role, axes: Sequence[Axis], values: Floats, unit: Unit, thin: Mask | None = None) -> Table:
+        shape = [len(axis) for axis in axes]
+        cells = self.rounding(role, tuple(axis.feature for axis in axes), values.ravel(), DECIMALS[unit])
+        width = shape[-1] if shape else 1
+        return Table(
+            axes=tuple(axes),
+            values=tuple(tuple(cells[start : start + width]) for start in range(0, len(cells), width)),
+            thin=() if thin is None else tuple(map(tuple, np.argwhere(thin.reshape(shape)).tolist())),
+        )
+
     def guide(self, form: Form, base: Table, surcharges: Iterable[Table], span: Span) -> Guide:
         study, surcharges = self.study, tuple(surcharges)
         asked = {axis.feature for table in (base, *surcharges, span.lower) for axis in table.axes}
@@ -93,13 +103,3 @@ def cell_numbers(axes: Sequence[Axis], flats: Flats, answers: Floats | None = No
 
 def cell_counts(axes: Sequence[Axis], flats: Flats) -> Indices:
     return np.bincount(cell_numbers(axes, flats), minlength=int(np.prod([len(axis) for axis in axes])))
-
-
-def filled_table(axes: Sequence[Axis], values: Floats, unit: Unit, thin: Mask | None = None) -> Table:
-    shape = [len(axis) for axis in axes]
-    rows = values.reshape(-1, shape[-1] if shape else 1).tolist()
-    return Table(
-        axes=tuple(axes),
-        values=tuple(tuple(None if np.isnan(v) else rounded(round(v, 9), DECIMALS[unit]) for v in row) for row in rows),
-        thin=() if thin is None else tuple(map(tuple, np.argwhere(thin.reshape(shape)).tolist())),
-    )

@@ -9,7 +9,7 @@ from guidebuilder import law
 from guidebuilder.arrays import Floats, Indices
 from guidebuilder.guide import Axis, Span
 from guidebuilder.guide.forms import Form
-from guidebuilder.tabulate.layout import Layout, cell_numbers, filled_table
+from guidebuilder.tabulate.layout import Layout, cell_numbers
 
 _NUMBER_GROUPS = 3
 
@@ -44,6 +44,6 @@ def regression_span(layout: Layout, form: Form, printed: Floats) -> Span:
     return Span(
         unit=unit,
         trim=settings.span_trim,
-        lower=filled_table(axes, np.minimum(lower, 0), unit),
-        upper=filled_table(axes, np.maximum(upper, 0), unit),
+        lower=layout.table("lower", axes, np.minimum(lower, 0), unit),
+        upper=layout.table("upper", axes, np.maximum(upper, 0), unit),
     )

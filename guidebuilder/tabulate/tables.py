@@ -12,7 +12,7 @@ from guidebuilder.model.design import Effect, Term
 from guidebuilder.model.fit import Model
 from guidebuilder.model.inference import Inference
 from guidebuilder.tabulate.classes import choose_classes, positions
-from guidebuilder.tabulate.layout import Layout, cell_counts, filled_table
+from guidebuilder.tabulate.layout import Layout, cell_counts
 from guidebuilder.tabulate.printed import printed_rents
 from guidebuilder.tabulate.spans import regression_span
 
@@ -46,7 +46,7 @@ class _Tables:
                 own[:, term.rows] = self._class_means(term, axis)
             contrasts = (contrasts[:, None] + own).reshape(-1, width)
         thin = self._uncertain(contrasts, inference) if inference else None
-        return filled_table(axes, model.rent(contrasts @ model.coefficients, 0.0), "rent", thin)
+        return self._layout.table("base", axes, model.rent(contrasts @ model.coefficients, 0.0), "rent", thin)
 
     def surcharge(self, effect: Effect) -> Table:
         model, terms = self._model, self._model.terms_of(effect)
@@ -59,7 +59,7 @@ class _Tables:
         if axes[1:]:
             thin[:: len(axes[1])] = False  # for the reference level an interaction estimates nothing
         values = {"additive": amounts, "percent": 100 * amounts, "factors": np.exp(amounts)}[model.spec.form]
-        return filled_table(axes, values, SURCHARGE_UNITS[model.spec.form], thin)
+        return self._layout.table("surcharge", axes, values, SURCHARGE_UNITS[model.spec.form], thin)
 
     def _axis(self, effect: Effect, most: int) -> Axis:
         name, flats = effect[0], self._flats
