@@ -13,6 +13,7 @@ _HOMES = {
     "Revocations": "seal.revocation",
     "SigningKey": "seal.keys",
     "build": "pipeline.build",
+    "export": "audit.export",
     "sign": "pipeline.sign",
     "verify": "audit.verify",
 }

@@ -2,7 +2,7 @@
 
 import typer
 
-from guidebuilder.cli.commands import auditing, drafting, guides, pricing, publishing
+from guidebuilder.cli.commands import auditing, disclosing, drafting, guides, pricing, publishing
 
 app = typer.Typer(
     help="From a rent survey to a signed rental guide (Mietspiegel) that anyone can re-check.",
@@ -22,6 +22,7 @@ for command in (
     publishing.build,
     publishing.sign,
     auditing.verify,
+    disclosing.export,
     pricing.assess,
     guides.tables,
     guides.calculator,
