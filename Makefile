@@ -23,6 +23,7 @@ bench: setup
 	$(BIN)/python benchmarks/fit.py
 	$(BIN)/python benchmarks/evidence.py
 	$(BIN)/python benchmarks/challengers.py
+	$(BIN)/python benchmarks/documents.py
 	$(BIN)/python benchmarks/commands.py
 
 schemas: setup

@@ -251,8 +251,8 @@ def test_a_test_key_is_marked_on_every_page(signed):
         ("genauer. Das spricht dafür, dass dem Modell ein Zusammenhang fehlt", "Keines traf die Mieten besser"),
         ("Rauschen", None),
         ("systematisch zu hoch oder zu niedrig", "nachweisbar zu hoch oder zu niedrig"),
-        ("Veröffentlichung binnen neun Monaten (§ 21 Abs. 2 MsV)", None),
-        ("Nicht erfüllt: Anerkennung", None),
+        ("Veröffentlichung binnen neun Monaten“ (§ 21 Abs. 2 MsV)", None),
+        ("Nicht erfüllt sind die Anforderungen „Anerkennung", None),
     ],
 )
 def test_bad_results_change_the_summary(signed, bad_news, bad, good):

@@ -78,7 +78,9 @@ def number_points(axes: Axes, points: Floats, closest: Floats) -> None:
         near = (at for at in labels if (np.abs(points[at] - point) <= closest).all())
         labels.setdefault(next(near, number), []).append(str(number + 1))
     for at, numbers in labels.items():
-        axes.annotate(", ".join(numbers), tuple(points[at]), (5, 0), textcoords="offset points", va="center", size=7.5)
+        axes.annotate(
+            ", ".join(numbers), tuple(points[at]), (6.5, 0), textcoords="offset points", va="center", size=7.5
+        )
 
 
 def histogram(axes: Axes, bins: Sequence["Bin"]) -> None:

@@ -54,6 +54,7 @@ class Findings:
     raising: tuple[Surcharge, ...]
     lowering: tuple[Surcharge, ...]
     monthly_error: float
+    easily_moved: bool
     share_gap: float
     zoning: str | None
     other_locations: tuple[str, ...]
@@ -115,10 +116,13 @@ class Findings:
             raising=tuple(one for one in reversed(surcharges) if one.amount > neutral)[:_NAMED_SURCHARGES],
             lowering=tuple(one for one in surcharges if one.amount < neutral)[:_NAMED_SURCHARGES],
             monthly_error=results.validation.rmse * round(results.sample.mean_area),
+            easily_moved=any(
+                lever.goal == "cell" and lever.reached and lever.responses is None for lever in results.benchmark.levers
+            ),
             share_gap=checklist.largest_share_gap(results.sample),
             zoning=zoning,
             other_locations=tuple(other_locations),
-            duties=Counter(duty.status for duty in results.checklist if duty.provision),
+            duties=Counter(duty.status for duty in results.checklist if duty.provision and duty.key != "ordinance"),
             excluded={stage.kind: stage.count for stage in results.sample.excluded},
         )
 
