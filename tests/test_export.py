@@ -23,7 +23,7 @@ def fits(text, value):
     if text == "verdeckt":
         return True
     if value != value or isinstance(value, str):
-        return ("keine Angabe" if value != value else value) in text.split(" oder ")
+        return ("keine Angabe" if value != value else value) in text.split(" | ")
     start, end = (re.search(pattern, text) for pattern in (r"(?:^ab |^)(\d+)", r"unter (\d+)"))
     return bool(start or end) and (not start or int(start[1]) <= value) and (not end or value < int(end[1]))
 
