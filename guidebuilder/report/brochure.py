@@ -1,13 +1,18 @@
 """guide.pdf. It needs no survey, so that an updated guide is printed in the same way."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
 
-from guidebuilder.guide import Guide
+from guidebuilder.guide import Assessment, Guide, Step
+from guidebuilder.guide.forms import Unit, decimals_of
 from guidebuilder.guide.grids import grids
 from guidebuilder.office.texts import to_html
 from guidebuilder.office.voice import Voice
 from guidebuilder.report.document import Document, Imprint
+from guidebuilder.report.formats import Formats
+from guidebuilder.report.sections import instructions, is_built, sections
 
 _DIRECTORY_BLOCK = 500  # entries; WeasyPrint's time grows with the square of a table's length
 
@@ -22,7 +27,9 @@ class Basis:
     thin_cases: int
 
 
-def brochure(guide: Guide, voice: Voice, example: Mapping[str, str], imprint: Imprint, basis: Basis) -> Document:
+def brochure(
+    guide: Guide, voice: Voice, example: Mapping[str, object], imprint: Imprint, basis: Basis | None = None
+) -> Document:
     """`example` has the answers of the worked example."""
     result, answers = guide.assess(example), {name: q.read(name, example[name]) for name, q in guide.questions.items()}
     entries = voice.directory.rows if voice.directory else ()
@@ -34,9 +41,34 @@ def brochure(guide: Guide, voice: Voice, example: Mapping[str, str], imprint: Im
         "directory_blocks": [entries[at : at + _DIRECTORY_BLOCK] for at in range(0, len(entries), _DIRECTORY_BLOCK)],
         "basis": basis,
         "grids": grids,
+        "built": is_built(guide),
+        "sections": list(sections(guide)),
+        "instructions": list(instructions(guide)),
+        "topics": list(_topics(guide, result)),
         "answers": answers,
         "example": result,
         "example_sum": sum(step.amount for step in result.steps[1:]),
         "has_gaps": any(value is None for row in guide.base.values for value in row),
     }
-    return Document.of("guide.html", guide.language, imprint, values, label=lambda name: guide.questions[name].label)
+    return Document.of("guide.html", guide.language, imprint, values, **filters(guide))
+
+
+def _topics(guide: Guide, result: Assessment) -> Iterator[tuple[Step, str]]:
+    """Each step, and what it is about on an empty form. A sum has no table, and so no topic."""
+    tables = iter((*guide.tables, *guide.placement))
+    for step in result.steps:
+        table = None if step.kind == "sum" else next(tables)
+        yield step, " × ".join(guide.features[name].label for name in table.features) if table else ""
+
+
+def filters(guide: Guide) -> dict[str, Callable[..., Any]]:
+    formats = Formats(guide.language)
+
+    def in_full(value: Decimal | None, unit: Unit) -> str:
+        """Like `amount`, but with every decimal that the value has."""
+        digits = 0 if value is None else decimals_of(value, unit)
+        if value is None or unit in ("rent", "factor"):
+            return formats.number(value, digits)
+        return formats.signed(value, digits) + "\u00a0%" * (unit == "percent")
+
+    return {"label": lambda name: guide.features[name].label, "in_full": in_full}

@@ -10,11 +10,14 @@ from typing import Any
 import xlsxwriter
 
 from guidebuilder.guide import Guide, Table
-from guidebuilder.guide.forms import DECIMALS, Unit
+from guidebuilder.guide.forms import Unit, decimals_of
 from guidebuilder.guide.grids import grids
 from guidebuilder.guide.tables import Cell
+from guidebuilder.report.sections import Role, instructions, is_built, sections
 from guidebuilder.report.templating import Templates
 from guidebuilder.report.wording import wording
+
+_SHEETS: dict[str, Role] = {"base": "base", "surcharges": "surcharge", "span": "span", "placement": "placement"}
 
 
 @dataclass(frozen=True)
@@ -57,28 +60,35 @@ def _write(book: Any, sheet: Any, rows: list[_Row]) -> None:
 def _amount(table: Table, cell: Cell, unit: Unit) -> _Amount | None:
     if (value := table.at(cell)) is None:
         return None
-    digits = "0." + "0" * DECIMALS[unit] + '"*"' * (cell in table.thin)
+    digits = "0." + "0" * decimals_of(value, unit) + '"*"' * (cell in table.thin)
     return _Amount(value, digits if unit in ("rent", "factor") else f"+{digits};-{digits};{digits}")
 
 
 class _Sheets:
     def __init__(self, guide: Guide) -> None:
         self._guide, self._words = guide, wording(guide.language)["workbook"]
-        self._templates = Templates(guide.language, {"guide": guide})
+        self._built = is_built(guide)
+        self._templates = Templates(guide.language, {"guide": guide, "built": self._built})
 
     def all(self) -> dict[str, list[_Row]]:
         guide, names = self._guide, self._words["sheets"]
         notes = [self._text(f"workbook.notes.{key}") for key in self._words["notes"]]
-        thin = [[guide.labels.cell(table, cell)] for table in guide.tables for cell in table.thin]
+        marked = guide.tables if self._built else guide.all_tables
+        thin = [guide.labels.cell(table, cell) for table in marked for cell in table.thin]
+        if self._built:
+            tables = {"base": self._grids(guide.base, "rent"), "surcharges": self._surcharges(), "span": self._span()}
+        else:
+            notes[2:2] = (self._text(f"cited.steps.{key}", sources=sources) for key, sources in instructions(guide))
+            tables = {name: self._sections(role) for name, role in _SHEETS.items()}
+        lines = [*filter(None, notes), *(thin if self._built else dict.fromkeys(thin))]
         return {
-            names["notes"]: [[_Head(self._text("guide.title"))], *([note] for note in notes if note), *thin],
-            names["base"]: list(self._grids(guide.base, "rent")),
-            names["surcharges"]: list(self._surcharges()),
-            names["span"]: list(self._span()),
+            names["notes"]: [[_Head(self._text("guide.title"))], *([line] for line in lines)],
+            **{names[name]: list(rows) for name, rows in tables.items()},
+            names["tallies"]: list(self._tallies()),
             names["counts"]: list(self._grids(guide.base, None)) if guide.base.counts else [],
             names["features"]: [
                 list(map(_Head, self._words["features_heads"])),
-                *([question.label, question.definition] for question in guide.questions.values()),
+                *([question.label, question.definition] for question in guide.features.values()),
             ],
         }
 
@@ -117,3 +127,23 @@ class _Sheets:
         for cell in (cell for cell in span.lower.cells() if span.lower.at(cell) is not None):
             ends = (_amount(table, cell, span.unit) for table in (span.lower, span.upper))
             yield [guide.labels.cell(span.lower, cell) or self._text("guide.all_flats"), *ends]
+
+    def _sections(self, role: Role) -> Iterator[_Row]:
+        words = wording(self._guide.language)
+        for section in (section for section in sections(self._guide, 1000) if section.role == role):
+            yield [_Head(f"{section.source}: {self._text('cited.caption', section=section)}")]
+            if grid := section.grid:
+                yield [None, _Head(self._text("guide.axis", question=grid.across))] if grid.across else []
+                yield [_Head(self._text("guide.axis", question=grid.down)), *map(_Head, grid.columns)]
+            else:
+                yield [_Head(words["cited"]["flats"]), *map(_Head, words["cited"]["heads"][section.columns - 1])]
+            for label, entries in section.rows:
+                yield [label or words["guide"]["all_flats"], *(_amount(t, cell, t.unit) for t, cell in entries)]
+            yield []
+
+    def _tallies(self) -> Iterator[_Row]:
+        if self._guide.tallies:
+            yield list(map(_Head, wording(self._guide.language)["cited"]["tally_heads"]))
+        for tally in self._guide.tallies.values():
+            for flag, points in tally.points.items():
+                yield [tally.label, self._guide.questions[flag].label, _Amount(points, "+0;-0;0")]

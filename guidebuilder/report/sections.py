@@ -1,0 +1,134 @@
+"""Any guide's tables as grids and lists, under the names by which an assessment cites them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from guidebuilder.guide import Classes, Guide, Rounding, Table
+from guidebuilder.guide.forms import DECIMALS, decimals_of
+from guidebuilder.guide.grids import Grid, grids
+from guidebuilder.guide.tables import Cell
+
+Role = Literal["base", "surcharge", "placement", "span"]
+Entry = tuple[Table, Cell]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One printed table. It has a `grid`, or else is a list whose `rows` have one value, a span's two, or all three."""
+
+    role: Role
+    source: str
+    table: Table
+    rows: list[tuple[str, list[Entry]]]
+    grid: Grid | None = None
+
+    @property
+    def columns(self) -> int:
+        return len(self.rows[0][1])
+
+    @property
+    def has_thin(self) -> bool:
+        return any(cell in table.thin for _, entries in self.rows for table, cell in entries)
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(table.at(cell) is None for _, entries in self.rows for table, cell in entries)
+
+
+def is_built(guide: Guide) -> bool:
+    """Whether it has the shape that a build gives, for which there is a shorter calculation and numbered tables."""
+    span, classes = guide.span, [axis for axis in guide.axes if isinstance(axis, Classes)]
+    return (
+        not (guide.tallies or guide.placement)
+        and guide.rounding == Rounding()
+        and not any(table.source or table.title or table.names for table in guide.all_tables)
+        and all(table.unit == guide.unit and len(table.axes) in (1, 2) for table in guide.surcharges)
+        and not any(axis.strict or axis.open_start or axis.open_end for axis in classes)
+        and all(_as_built(table) for table in guide.all_tables)
+        and all(question.decimals is None for question in guide.questions.values())
+        and span.lower.axes == span.upper.axes
+        and (span.unit != "rent" or bool(has_span_in_cells(guide) and guide.base.counts and not guide.surcharges))
+    )
+
+
+def _as_built(table: Table) -> bool:
+    values = (value for row in table.values for value in row if value is not None)
+    return all(decimals_of(value, table.unit) == DECIMALS[table.unit] for value in values)
+
+
+def has_span_in_cells(guide: Guide) -> bool:
+    return guide.span.unit == "rent" and guide.span.lower.axes == guide.span.upper.axes == guide.base.axes
+
+
+def sections(guide: Guide, most_columns: int = 8) -> Iterator[Section]:
+    base, lower, upper = guide.base, guide.span.lower, guide.span.upper
+    if has_span_in_cells(guide):
+        yield _listed(guide, "base", [[lower, base, upper]])
+    else:
+        yield from _gridded(guide, "base", base, most_columns) or [_listed(guide, "base", [[base]])]
+    roles: dict[Role, Sequence[Table]] = {"surcharge": guide.surcharges, "placement": guide.placement}
+    for role, tables in roles.items():
+        laid_out = [(table, _gridded(guide, role, table, most_columns)) for table in tables]
+        for _, group in groupby(laid_out, lambda p: (p[0].source, p[0].title, p[0].unit, p[1] and id(p[0]))):
+            alike = list(group)
+            if (listed := _listed(guide, role, [[table] for table, _ in alike])).rows:
+                yield from alike[0][1] or [listed]
+    if not has_span_in_cells(guide):
+        yield from (_listed(guide, "span", [ends]) for ends in _alike(lower, upper))
+
+
+def instructions(guide: Guide) -> Iterator[tuple[str, list[str]]]:
+    """The steps of the calculation, each with its key in the wording and the tables that it reads."""
+
+    def cited(tables: Iterable[Table]) -> list[str]:
+        return list(dict.fromkeys(map(guide.source, tables)))
+
+    yield from ((unit, cited(tables)) for unit, tables in groupby(guide.tables, lambda table: table.unit))
+    if guide.rounding.at == "end" and not all(table.in_euros for table in guide.tables):
+        yield "rounding", []
+    yield "span", cited([guide.span.lower, guide.span.upper])
+    if guide.placement:
+        yield "placement", cited(guide.placement)
+    yield "monthly", []
+
+
+def _alike(lower: Table, upper: Table) -> list[list[Table]]:
+    return [[lower, upper]] if lower.axes == upper.axes else [[lower], [upper]]
+
+
+def _gridded(guide: Guide, role: Role, table: Table, most_columns: int) -> list[Section]:
+    """Nothing for a table that reads better as a list: one of named fields, or of a few conditions."""
+    cells = list(table.cells())
+    sparse = 2 * sum(_is_neutral(table, cell) for cell in cells) > len(cells)
+    if table.names or sparse or len(table.axes) < (1 if role == "base" else 2) or len(cells) == 1:
+        return []
+    return [
+        Section(role, guide.source(table), table, [(label, [(table, c) for c in row]) for label, row in g.rows], g)
+        for g in grids(guide, table, most_columns)
+    ]
+
+
+def _listed(guide: Guide, role: Role, lines: list[list[Table]]) -> Section:
+    """Tables that stand side by side share their rows. Each field comes once, and in the order of its number."""
+    rows: list[tuple[str, list[Entry]]] = []
+    labels = guide.labels
+    for tables in lines:
+        table = tables[len(tables) // 2]
+        conditional = len(table.axes) > 1 or any(guide.features[name].kind == "flag" for name in table.features)
+        idle = conditional and role in ("surcharge", "placement")
+        cells = (cell for cell in table.cells() if not (idle and _is_neutral(table, cell) and cell not in table.thin))
+        fields = {labels.cell(table, cell): [(one, cell) for one in tables] for cell in cells}
+        rows += sorted(fields.items(), key=lambda field: _number(field[0]))
+    return Section(role, guide.source(table), table, rows)
+
+
+def _is_neutral(table: Table, cell: Cell) -> bool:
+    return table.at(cell) == (table.unit == "factor")
+
+
+def _number(label: str) -> int:
+    numbered = re.match(r"\S+ ([0-9]{1,9}) – ", label)
+    return int(numbered[1]) if numbered else 0
