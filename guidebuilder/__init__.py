@@ -15,6 +15,7 @@ _HOMES = {
     "build": "pipeline.build",
     "export": "audit.export",
     "sign": "pipeline.sign",
+    "update": "pipeline.update",
     "verify": "audit.verify",
 }
 __all__ = list(_HOMES)

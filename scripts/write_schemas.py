@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from guidebuilder.editions.results import UpdateResults
+from guidebuilder.editions.settings import UpdateSettings
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
 from guidebuilder.guide.typed.settings import TypedGuide
@@ -14,7 +16,7 @@ FOLDER = Path(__file__).parent.parent / "schemas"
 def schemas() -> dict[str, str]:
     return {
         f"{record.__name__.lower()}.schema.json": json.dumps(record.model_json_schema(), indent=1) + "\n"
-        for record in (Study, Guide, TypedGuide, Results)
+        for record in (Study, Guide, TypedGuide, Results, UpdateSettings, UpdateResults)
     }
 
 

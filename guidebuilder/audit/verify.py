@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from cryptography.hazmat.primitives.hashes import SHA256
 
 from guidebuilder.audit.documents import Expected, check_binding, check_documents
 from guidebuilder.audit.recomputation import NAMES, check_recomputation
 from guidebuilder.audit.signatures import check_signatures
+from guidebuilder.audit.update import check_update, expected_of_update, is_update
 from guidebuilder.audit.verdict import Check, Subject, Verdict
 from guidebuilder.errors import GuidebuilderError, read_file
 from guidebuilder.evidence.results import Results
@@ -45,6 +47,7 @@ def verify(
     pdf: Paths = (),
     *,
     crl: Paths = (),
+    previous: str | Path | None = None,
     quick: bool = False,
     jobs: int | None = None,
     progress: Progress = silent,
@@ -52,8 +55,10 @@ def verify(
     """`trust` names certificates that the auditor vouches for, and `pdf` copies to check beside the archived ones.
 
     `crl` names revocation lists. `quick` leaves out the challengers, and the verdict says so.
+    `previous` is the archive of the guide that an update adjusts, which is then checked too.
     """
-    trusted = [certificate for path in _paths(trust) for certificate in load_certificates(path)]
+    trust, crl = _paths(trust), _paths(crl)
+    trusted = [certificate for path in trust for certificate in load_certificates(path)]
     copies = {f"{path} (your copy)": read_file(path, _MAX_PDF_BYTES) for path in _paths(pdf)}
     subject = Subject(
         file=Path(archive).name, trusted={one.fingerprint(SHA256()).hex(): signer_name(one) for one in trusted}
@@ -65,12 +70,21 @@ def verify(
         others = (Check.skipped(name, "the archive is damaged") for name in names)
         return Verdict.of([Check.of("files", error.problems, ""), *others], subject)
     pdfs = {name: members[name] for name in PDFS if name in members} | copies
+    if previous and not is_update(members):
+        raise GuidebuilderError(f"{archive}: is not the archive of an update, so it has no previous one.")
+    if is_update(members):
+        options: dict[str, Any] = {"crl": crl, "quick": quick, "jobs": jobs, "progress": progress}
+        recomputation = check_update(members, verify(previous, trust, **options) if previous else None)
+    else:
+        recomputation = check_recomputation(members, progress, jobs, quick)
     checks = [
         Check.of("files", manifest_findings(members), "every member has the digest that the manifest lists"),
-        *check_signatures(pdfs, trusted, _paths(crl)),
+        *check_signatures(pdfs, trusted, crl),
         check_binding(pdfs, members),
-        *check_recomputation(members, progress, jobs, quick),
-        check_documents(pdfs, members, partial(expected_of_build, members)),
+        *recomputation,
+        check_documents(
+            pdfs, members, partial(expected_of_update if is_update(members) else expected_of_build, members)
+        ),
     ]
     subject = subject.model_copy(update={"digests": digests(members)})
     with suppress(GuidebuilderError):  # the checks have reported it

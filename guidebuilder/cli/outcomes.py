@@ -1,4 +1,4 @@
-"""What `build`, `verify` and `demo` print."""
+"""What `build`, `update`, `verify` and `demo` print."""
 
 import shlex
 from pathlib import Path
@@ -10,9 +10,10 @@ from guidebuilder.cli.terminal import say, say_if_synthetic
 if TYPE_CHECKING:
     from guidebuilder.audit.verdict import Verdict
     from guidebuilder.pipeline.build import Build
+    from guidebuilder.pipeline.update import Updated
 
 
-def build_data(built: "Build") -> dict[str, Any]:
+def build_data(built: "Build | Updated") -> dict[str, Any]:
     signature = {"signed": built.signer is not None, "signer": built.signer, "level": built.level}
     return {
         "folder": str(built.folder),
@@ -25,16 +26,28 @@ def build_data(built: "Build") -> dict[str, Any]:
 
 def show_build(built: "Build") -> None:
     sample = built.results.sample
+    _show_published(built, f"{sample.n_used:,} of {sample.n_read:,} rows used.")
+
+
+def show_update(updated: "Updated") -> None:
+    factor, sample = updated.results.factor, updated.results.sample
+    rows = f" {sample.n_used:,} of {sample.n_read:,} rows used." if sample else ""
+    change = f"euro amounts × {factor} ({factor - 1:+.2%})"
+    _show_published(updated, f"updated to {updated.guide.reference_date}, {change}.{rows}")
+
+
+def _show_published(built: "Build | Updated", outcome: str) -> None:
     say_if_synthetic(built.guide.synthetic)
     for notice in built.notices:
         say(f"Note: {notice}")
     if built.open_duties:
         say(f"The legal checklist has {len(built.open_duties)} open points, and the justification prints them:")
         say("".join(f"  {duty}\n" for duty in built.open_duties))
-    say(f"{built.guide.municipality}: {sample.n_used:,} of {sample.n_read:,} rows used.")
+    say(f"{built.guide.municipality}: {outcome}")
     say(f"To publish:      {built.folder / 'public'}")
     say(f"For auditors:    {built.archive}")
-    say(f"For the office:  the lists of excluded and flagged rows in {built.archive.parent}")
+    if built.results.sample:
+        say(f"For the office:  the lists of excluded and flagged rows in {built.archive.parent}")
     if built.level:
         say(f"The PDFs are signed by {built.signer} ({explained(built.level)}).\n")
     else:

@@ -2,7 +2,7 @@
 
 import typer
 
-from guidebuilder.cli.commands import auditing, disclosing, drafting, guides, pricing, publishing
+from guidebuilder.cli.commands import auditing, disclosing, drafting, editions, guides, pricing, publishing
 
 app = typer.Typer(
     help="From a rent survey to a signed rental guide (Mietspiegel) that anyone can re-check.",
@@ -26,5 +26,6 @@ for command in (
     pricing.assess,
     guides.tables,
     guides.calculator,
+    editions.update,
 ):
     app.command()(command)

@@ -18,6 +18,9 @@ def verify(
     trust: Annotated[list[Path] | None, Option(metavar="CERT.pem", help="A certificate that you trust.")] = None,
     pdf: Annotated[list[Path] | None, Option(metavar="FILE", help="Also check this copy of a PDF.")] = None,
     crl: Annotated[list[Path] | None, Option(metavar="FILE", help="A revocation list of your own.")] = None,
+    previous: Annotated[
+        Path | None, Option(metavar="ARCHIVE", help="For an update: check its predecessor too.")
+    ] = None,
     quick: Annotated[bool, Option("--quick", help="Leave out the challengers.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE.pdf", help="Write the findings as a report.")] = None,
     jobs: Jobs = None,
@@ -32,7 +35,9 @@ def verify(
     if out:
         require_new(out)
     with progress_bars() as progress:
-        verdict = run(archive, trust or (), pdf or (), crl=crl or (), quick=quick, jobs=jobs, progress=progress)
+        verdict = run(
+            archive, trust or (), pdf or (), crl=crl or (), previous=previous, quick=quick, jobs=jobs, progress=progress
+        )
     if out:
         write_new(out, audit_pdf(verdict, date.today()))
     if as_json:

@@ -31,6 +31,7 @@ _AS_TYPED = {
     "reference_date",
     "valid_from",
     "valid_until",
+    "update",
     "not_covered",
     "language",
     "synthetic",

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, Strict, StringConstraints, model_validator
 
 from guidebuilder.errors import GuidebuilderError, listing
-from guidebuilder.guide.format import MAX_TABLES
+from guidebuilder.guide.format import MAX_TABLES, Update
 from guidebuilder.guide.forms import Mode
 from guidebuilder.guide.labels import Language
 from guidebuilder.guide.tables import Rounding
@@ -157,6 +157,10 @@ _Question = Annotated[
 _OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, dict) else value, Block | list[Block])
 
 
+class TypedUpdate(Update):
+    survey_date: Day
+
+
 class TypedGuide(Record):
     """A guide typed in from its brochure. A question that is only a text asks for yes or no."""
 
@@ -166,6 +170,7 @@ class TypedGuide(Record):
     reference_date: Day
     valid_from: Day | None = None
     valid_until: Day | None = None
+    update: TypedUpdate | None = None
     not_covered: tuple[Name, ...] = ()
     language: Language = "de"
     synthetic: bool = False

@@ -1,0 +1,43 @@
+"""The commands for a guide's next edition."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from guidebuilder.cli.commands.guides import GuideFile
+from guidebuilder.cli.commands.options import AsJson, Jobs, Replace, SurveyFile
+from guidebuilder.cli.commands.signing import Signing, with_signing
+
+
+@with_signing
+def update(
+    guide: GuideFile,
+    settings: Annotated[Path, Argument(metavar="UPDATE", help="A TOML file with the index values or the sample.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")],
+    signing: Signing,
+    survey: SurveyFile = None,
+    replace: Replace = False,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Adjust a guide after two years, by the consumer price index or by a new sample.
+
+    \b
+    The shortest UPDATE file, for a guide as of May 2024:
+      format = 1
+      [index]
+      old = { month = "2024-05", value = 119.3, base = 2020 }
+      new = { month = "2026-05", value = 125.0, base = 2020 }
+    """
+    from guidebuilder.cli import outcomes
+    from guidebuilder.cli.terminal import print_json, progress_bars
+    from guidebuilder.pipeline.update import update as run
+
+    key = signing.unlock()
+    with progress_bars() as progress:
+        updated = run(guide, settings, out, key, survey=survey, replace=replace, jobs=jobs, progress=progress)
+    if as_json:
+        print_json(**outcomes.build_data(updated))
+    else:
+        outcomes.show_update(updated)
