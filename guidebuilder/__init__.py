@@ -14,6 +14,7 @@ _HOMES = {
     "SigningKey": "seal.keys",
     "build": "pipeline.build",
     "export": "audit.export",
+    "compare": "editions.comparison",
     "sign": "pipeline.sign",
     "update": "pipeline.update",
     "verify": "audit.verify",

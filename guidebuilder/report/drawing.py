@@ -62,10 +62,14 @@ def panels(height: float, **layout: Any) -> tuple[Figure, list[Axes]]:
     return figure, list(figure.subplots(squeeze=False, **layout).flat)
 
 
-def svg(figure: Figure, formats: Formats) -> bytes:
+def localise(figure: Figure, formats: Formats) -> None:
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
         if isinstance(axis.get_major_formatter(), ScalarFormatter):
             axis.set_major_formatter(FuncFormatter(lambda value, _: formats.plain(round(value, 6) + 0)))
+
+
+def svg(figure: Figure, formats: Formats) -> bytes:
+    localise(figure, formats)
     stream = io.BytesIO()
     figure.savefig(stream, format="svg", metadata={"Date": None})
     return stream.getvalue()

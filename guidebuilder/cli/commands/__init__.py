@@ -27,5 +27,6 @@ for command in (
     guides.tables,
     guides.calculator,
     editions.update,
+    editions.compare,
 ):
     app.command()(command)

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from guidebuilder.cli.commands.guides import GuideFile
 from guidebuilder.cli.commands.options import AsJson, Jobs, Replace, SurveyFile
 from guidebuilder.cli.commands.signing import Signing, with_signing
+from guidebuilder.errors import GuidebuilderError, require_new, write_new
 
 
 @with_signing
@@ -41,3 +42,33 @@ def update(
         print_json(**outcomes.build_data(updated))
     else:
         outcomes.show_update(updated)
+
+
+def compare(
+    old: Annotated[Path, Argument(metavar="OLD", help="A guide.json, or the TOML file of a typed-in guide.")],
+    new: Annotated[Path, Argument(metavar="NEW", help="The guide to compare it with.")],
+    out: Annotated[Path | None, Option(metavar="FILE", help="Also draw a figure: SVG, PNG or PDF.")] = None,
+    in_full: Annotated[bool, Option("--all", help="List every value, the unchanged ones too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what differs between two guides: by cell, by surcharge and for flats."""
+    from guidebuilder.cli.comparison import show_comparison
+    from guidebuilder.cli.terminal import print_json, say
+    from guidebuilder.editions.comparison import compare as run
+
+    kind = out.suffix.lower()[1:] if out else ""
+    if out:
+        if kind not in ("svg", "png", "pdf"):
+            raise GuidebuilderError(f"{out}: the name of the figure must end in .svg, .png or .pdf.")
+        require_new(out)
+    comparison = run(old, new)
+    if out:
+        from guidebuilder.report.comparison import comparison_figure
+
+        write_new(out, comparison_figure(comparison, kind))
+    if as_json:
+        print_json(**dict(comparison))
+    else:
+        show_comparison(comparison, in_full)
+        if out:
+            say(f"Wrote {out}")
