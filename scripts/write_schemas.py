@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from guidebuilder.casework.case import Case
 from guidebuilder.editions.results import UpdateResults
 from guidebuilder.editions.settings import UpdateSettings
 from guidebuilder.evidence.results import Results
@@ -16,7 +17,7 @@ FOLDER = Path(__file__).parent.parent / "schemas"
 def schemas() -> dict[str, str]:
     return {
         f"{record.__name__.lower()}.schema.json": json.dumps(record.model_json_schema(), indent=1) + "\n"
-        for record in (Study, Guide, TypedGuide, Results, UpdateSettings, UpdateResults)
+        for record in (Study, Guide, TypedGuide, Results, UpdateSettings, UpdateResults, Case)
     }
 
 

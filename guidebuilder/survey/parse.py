@@ -17,7 +17,7 @@ from guidebuilder.survey.dates import parse_dates
 from guidebuilder.survey.numbers import parse_numbers
 from guidebuilder.survey.words import Fault, Words
 
-_NEGATION = r"\b(ohne|kein\w*|nicht|nein|fehlt|no|not|none|without)\b"
+NEGATION = r"\b(ohne|kein\w*|nicht|nein|fehlt|no|not|none|without)\b"
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def parse_flags(
             values[words.among([word for word, means in meanings.items() if means == answer])] = answer
     advice = f"Write ja or nein, or list the column's own words as {setting}.yes and {setting}.no."
     faults = [Fault(answered & np.isnan(values), "is neither yes nor no", advice)]
-    negated = [bool(re.search(_NEGATION, code(words.labels.get(value, "")))) for value in "01"]
+    negated = [bool(re.search(NEGATION, code(words.labels.get(value, "")))) for value in "01"]
     if negated == [False, True] and "1" not in labelled and not stated:
         problem = f"has the value label {quoted(words.labels['1'])} on code 1, which may mean no"
         faults.append(Fault(None, problem, f"Say which code means what, as {setting}.yes and {setting}.no."))

@@ -1,0 +1,1 @@
+"""Applying a guide: one flat before a court, the legal limits around its rent, and whole portfolios."""
