@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf
 
 from guidebuilder.arrays import Floats
 from guidebuilder.errors import GuidebuilderError, listing
@@ -91,10 +92,12 @@ def design(flats: Flats, effects: Sequence[Effect]) -> tuple[tuple[Term, ...], F
     matrix = np.empty((most, len(flats)))
     matrix[0] = 1
     terms: list[Term] = []
+    means = flats.answers.mean(axis=1).tolist()
     for effect in effects:
         start = terms[-1].rows.stop if terms else 1
         if len(effect) == 1:
-            terms.append(_main_term(flats, effect[0], start, matrix))
+            source = flats.position(effect[0])
+            terms.append(_main_term(flats, source, means[source], start, matrix))
             continue
         main = next(term for term in terms if term.effect == effect[:1])
         for condition in _conditions(flats, effect[1]):
@@ -104,19 +107,19 @@ def design(flats: Flats, effects: Sequence[Effect]) -> tuple[tuple[Term, ...], F
     return tuple(terms), matrix[: terms[-1].rows.stop if terms else 1]
 
 
-def _main_term(flats: Flats, name: str, start: int, matrix: Floats) -> Term:
-    source = flats.position(name)
+def _main_term(flats: Flats, source: int, mean: float, start: int, matrix: Floats) -> Term:
     feature, answers = flats.features[source], flats.answers[source]
     if feature.kind == "spline":
-        distinct, which, counts = np.unique(answers, return_inverse=True, return_counts=True)
+        distinct, which = np.unique(answers, return_inverse=True)
         spline = SplineBasis.at_quantiles(distinct, feature.knots)
         table = spline(distinct)
-        means = table @ counts / len(flats)
-        term = Term((name,), feature, source, slice(start, start + len(table)), spline.shifted(-means))
-        np.take(table - means[:, None], which, axis=1, out=matrix[term.rows], mode="clip")
+        means = table @ np.bincount(which) / len(flats)
+        term = Term((feature.name,), feature, source, slice(start, start + len(table)), spline.shifted(-means))
+        table -= means[:, None]
+        table.take(which, axis=1, out=matrix[term.rows], mode="clip")
         return term
-    centre = float(answers.mean()) if feature.kind == "linear" else 0.0
-    term = Term((name,), feature, source, slice(start, start + feature.choices - 1), centre=centre)
+    centre = mean if feature.kind == "linear" else 0.0
+    term = Term((feature.name,), feature, source, slice(start, start + feature.choices - 1), centre=centre)
     matrix[term.rows] = term.encode(answers)
     return term
 
@@ -177,8 +180,9 @@ def fewest_cases(flats: Flats, effect: Effect) -> tuple[int, str]:
 def require_identified(terms: Sequence[Term], gram: Floats) -> None:
     """Refuse features that the data cannot tell apart, even where the penalty alone would."""
     lengths = np.sqrt(np.maximum(gram.diagonal(), np.finfo(float).tiny))
-    correlations = gram / np.outer(lengths, lengths)
-    if np.linalg.eigvalsh(correlations)[0] < 1e-10:
+    correlations = gram / lengths / lengths[:, None]
+    # The factorisation fails just if an eigenvalue is below the limit, and is quicker than finding that.
+    if dpotrf(correlations - 1e-10 * np.eye(len(gram)))[1]:
         eigenvalues, directions = np.linalg.eigh(correlations)
         involved = np.square(directions[:, eigenvalues < 2e-10]).sum(axis=1) > 1e-8
         effects = list(dict.fromkeys(term.effect for term in terms if involved[term.rows].any()))

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -57,8 +58,12 @@ class Flats:
     def mean_rent(self) -> float:
         return float(np.average(self.rent, weights=self.weights))
 
+    @cached_property
+    def _names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
     def position(self, name: str) -> int:
-        return [feature.name for feature in self.features].index(name)
+        return self._names.index(name)
 
     def feature(self, name: str) -> Feature:
         return self.features[self.position(name)]

@@ -1,6 +1,5 @@
 """Standard errors, tests and bands. docs/methods.md gives the formulas and what they leave out."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -64,7 +63,7 @@ class Inference:
         self.covariance: Floats = self._bread @ (self._filling + np.diag(bias)) @ self._bread.T
 
     def standard_errors(self, contrasts: Floats) -> Floats:
-        errors: Floats = np.sqrt(np.maximum(np.einsum("ij,ij->i", contrasts @ self.covariance, contrasts), 0))
+        errors: Floats = np.sqrt(np.maximum(np.vecdot(contrasts @ self.covariance, contrasts), 0))
         return errors
 
     def influence(self, gradient: Floats) -> tuple[Floats, Floats]:
@@ -81,24 +80,27 @@ class Inference:
 
     def estimates(self, only: str | None = None) -> dict[str, Estimate]:
         """Every amount that is not part of a curve, by names such as "bath" and "location=2"."""
-        names, rows, stage_of = zip(*(own for own in self._contrasts() if only in (None, own[0])), strict=True)
-        contrasts = np.array(rows)
+        names, contrasts, stage_of = self._contrasts(only)
         values, errors = contrasts @ self._fit.model.coefficients, self.standard_errors(contrasts)
         degrees = np.empty(len(names))
         for number, stage in enumerate(self._fit.stages):
-            if (own := np.array(stage_of) == number).any():
+            if (own := stage_of == number).any():
                 degrees[own] = self._degrees(number, (self._local(number, contrasts[own]) @ stage.inverse)[:, None])
         p_values = 2 * stdtr(degrees, -np.abs(values) / np.maximum(errors, 1e-100))
         margins = stdtrit(degrees, 1 - self._significance / 2) * errors
-        table = np.column_stack([values, errors, degrees, p_values, values - margins, values + margins])
+        table = np.array([values, errors, degrees, p_values, values - margins, values + margins]).T
         return {name: Estimate(*row) for name, row in zip(names, table.tolist(), strict=True)}
 
-    def _contrasts(self) -> Iterator[tuple[str, Floats, int]]:
-        unit, terms = np.eye(len(self.covariance)), self._fit.model.terms
-        centred = (term for term in terms if term.centre and not term.condition and not self._stage(term))
-        yield INTERCEPT, unit[0] - sum(term.centre * unit[term.rows.start] for term in centred), 0
-        for term in (term for term in terms if not term.spline):
-            yield from ((name, row, self._stage(term)) for name, row in zip(term.names, unit[term.rows], strict=True))
+    def _contrasts(self, only: str | None) -> tuple[tuple[str, ...], Floats, Indices]:
+        """Each amount's name, contrast and stage. The intercept is that of a flat whose numbers are all zero."""
+        unit, amounts = np.eye(len(self.covariance)), [(INTERCEPT, 0, 0)]
+        for term in (term for term in self._fit.model.terms if not term.spline):
+            stage = self._stage(term)
+            amounts += [(name, row, stage) for row, name in enumerate(term.names, term.rows.start)]
+            if not term.condition and not stage:
+                unit[0, term.rows.start] -= term.centre
+        names, rows, stages = zip(*(amount for amount in amounts if only in (None, amount[0])), strict=True)
+        return names, unit.take(rows, axis=0), np.array(stages)
 
     def p_value(self, terms: list[Term]) -> float:
         """Wald's test that all of these are zero. Smoothing is undone first, as its choice would bias the test."""
@@ -126,6 +128,12 @@ class Inference:
         sizes, shapes = np.linalg.eigh(information - np.outer(line, line))
         components: Floats = np.vstack([line, (shapes * np.sqrt(np.abs(sizes))).T[:-count:-1]]) @ own
         return components
+
+    def curve(self, term: Term, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """The effect at these values, its standard error, and half the width of its band."""
+        contrasts = np.zeros((len(values), len(self.covariance)))
+        contrasts[:, term.rows] = term.encode(values).T
+        return self._fit.model.effect(term, values), self.standard_errors(contrasts), self.band(term, values)
 
     def band(self, term: Term, values: Floats) -> Floats:
         """Half the width of a band that covers the whole curve at once.

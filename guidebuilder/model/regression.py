@@ -22,6 +22,8 @@ def blocks(count: int) -> Iterator[slice]:
 
 def cross_product(matrix: Floats, roots: Floats) -> Floats:
     """X'DX, where `roots` are the square roots of the diagonal of D."""
+    if (roots == 1).all():
+        return matrix @ matrix.T
     total = np.zeros((len(matrix), len(matrix)))
     for block in blocks(len(roots)):
         scaled = matrix[:, block] * roots[block]
@@ -74,7 +76,7 @@ class Regression:
         moments = matrix @ (weights * centred)
         if penalty is None:
             penalty = reml_penalty(terms, gram, moments, float(weights @ np.square(centred)), size)
-        inverse, _ = inverted(gram + np.diag(penalty))
+        inverse, _ = inverted(gram, penalty)
         coefficients = inverse @ moments
         coefficients[0] += mean
         return cls(tuple(terms), matrix, response, weights, gram, penalty, inverse, coefficients)

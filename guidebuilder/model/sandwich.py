@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from guidebuilder.arrays import Floats, Indices
 from guidebuilder.model.regression import BLOCK, Regression, blocks, cross_product
@@ -30,95 +31,117 @@ class Flatwise:
         sums = np.zeros((2, sets))
         for block in blocks(len(regression.weights)):
             shares = directions.reshape(sets * size, -1) @ regression.matrix[:, block]
-            shares *= regression.weights[block]
             shares *= shares
             if size > 1:
                 shares = shares.reshape(sets, size, -1).sum(axis=1)
-            sums += shares.sum(axis=1), np.einsum("ij,ij->i", shares, shares)
+            squares = np.square(regression.weights[block])
+            sums[0] += shares @ squares
+            shares *= shares
+            sums[1] += shares @ np.square(squares)
         degrees: Floats = (size + 1) / (2 * size) * sums[0] ** 2 / sums[1]
         return degrees
 
 
 @dataclass(frozen=True)
 class _Batch:
-    """Clusters of one size. The correction adds `gains` times a vector's component along each of `axes`."""
+    """Clusters of one size. Along each of `axes`, their residuals have a variance of 1 + `excess`."""
 
-    members: Indices
-    matrix: Floats
-    weights: Floats
+    flats: slice
     axes: Floats
-    gains: Floats
+    excess: Floats
 
-    def corrected(self, vectors: Floats) -> Floats:
-        corrected: Floats = vectors + self.axes @ (self.gains[..., None] * (self.axes.mT @ vectors))
-        return corrected
+    def by_cluster(self, vectors: Floats) -> Floats:
+        """This batch's rows, in the shape (clusters, flats, vectors)."""
+        return vectors[self.flats].reshape(*self.axes.shape[:2], -1)
 
-    def shares(self, directions: Floats) -> Floats:
-        """Each flat's share in each estimate, in the shape (clusters, flats, sets × contrasts)."""
-        shares: Floats = self.matrix @ directions.reshape(-1, directions.shape[-1]).T * self.weights
-        return shares
+    def correct(self, vectors: Floats) -> Floats:
+        """Stretches the vectors along the axes, in place, and gives their components there."""
+        own, variances = self.by_cluster(vectors), 1 + self.excess
+        stretch = np.where(variances > 1e-8, np.maximum(variances, 1e-8) ** -0.5, 0)
+        components = self.axes.mT @ own
+        own += self.axes @ ((stretch - 1) * components)
+        stretched: Floats = stretch * components
+        return stretched
 
 
 class Clustered:
-    """Bell and McCaffrey's correction, which makes the sandwich unbiased if errors are independent and alike."""
+    """Bell and McCaffrey's correction, which makes the sandwich unbiased if errors are independent and alike.
+
+    It keeps the flats in the order of their clusters' sizes, so that equally large clusters are treated at once.
+    """
 
     def __init__(self, regression: Regression, cluster: Indices) -> None:
+        sizes = np.bincount(cluster)
+        order = np.lexsort((cluster, sizes[cluster]))
+        sizes.sort()
+        self._edges = np.append(0, sizes.cumsum())
+        self._weights = regression.weights[order, None]
         self._squared = cross_product(regression.matrix, regression.weights)
-        inverse = regression.inverse
-        # With U = [X, WX], the covariance of the residuals is I + U K U'.
-        self._kernel = np.block([[inverse @ self._squared @ inverse, -inverse], [-inverse, np.zeros_like(inverse)]])
-        self._batches = [self._batch(regression, members) for members in _by_size(cluster)]
-        self.residuals = np.empty(len(cluster))
+        inverse, width = regression.inverse, len(regression.inverse)
+        spread = inverse @ self._squared @ inverse
+        # With U = [X, WX], the covariance of the residuals is I + U K U'. With equal weights, U = X will do.
+        self._basis, self._kernel = regression.matrix.T[order], spread - 2 * inverse
+        if np.ptp(self._weights):
+            self._basis = np.hstack([self._basis, self._basis])
+            self._basis[:, width:] *= self._weights
+            self._kernel = np.block([[spread, -inverse], [-inverse, np.zeros_like(inverse)]])
+        self._batches = [self._batch(flats, size) for flats, size in _runs(sizes)]
+        ordered = regression.residuals[order, None]
         for batch in self._batches:
-            self.residuals[batch.members] = batch.corrected(regression.residuals[batch.members, None])[..., 0]
+            batch.correct(ordered)
+        self.residuals = np.empty(len(cluster))
+        self.residuals[order] = ordered[:, 0]
 
-    def _batch(self, regression: Regression, members: Indices) -> _Batch:
-        matrix, weights = regression.matrix.T[members], regression.weights[members, None]
-        both = np.concatenate([matrix, matrix * weights], axis=2)
+    def _batch(self, flats: slice, size: int) -> _Batch:
+        width = len(self._kernel)
+        own = self._basis[flats].reshape(-1, size, width)
         # No matrix has a side as long as a large cluster.
-        basis, both = np.linalg.qr(both) if both.shape[1] > both.shape[2] else (None, both)
-        eigenvalues, axes = np.linalg.eigh(both @ self._kernel @ both.mT)
-        variances = 1 + eigenvalues
-        gains = np.where(variances > 1e-8, np.maximum(variances, 1e-8) ** -0.5, 0) - 1
-        return _Batch(members, matrix, weights, axes if basis is None else basis @ axes, gains)
+        frame, own = np.linalg.qr(own) if size > width else (None, own)
+        excess, axes = np.linalg.eigh((own.reshape(-1, width) @ self._kernel).reshape(own.shape) @ own.mT)
+        return _Batch(flats, axes if frame is None else frame @ axes, excess[..., None])
 
     def degrees(self, directions: Floats) -> Floats:
         directions = _whitened(directions, self._squared)
         sets, size, width = directions.shape
+        shares = self._basis[:, :width] @ directions.reshape(-1, width).T
+        shares *= self._weights
         variance = np.zeros(sets)
         for batch in self._batches:
-            shares = batch.shares(directions).reshape(*batch.members.shape, sets, size).transpose(0, 2, 1, 3)
-            variance += _wishart_variance(shares.mT @ shares)
+            own = batch.by_cluster(shares)
+            variance += _wishart_variance(own, own, size)
         few = size * (size + 1) / variance < _PLENTY
         if few.any() and 2 * width * size <= _WIDEST:
-            variance[few] += self._between_clusters(directions[few])
+            variance[few] += self._between_clusters(shares.compress(few.repeat(size), axis=1), size)
         degrees: Floats = size * (size + 1) / variance
         return degrees
 
-    def _between_clusters(self, directions: Floats) -> Floats:
-        sets, size, width = directions.shape
-        products, within = np.zeros((sets, size * 2 * width, size * 2 * width)), np.zeros(sets)
+    def _between_clusters(self, shares: Floats, size: int) -> Floats:
+        """From each flat's share in each estimate: the sum over all pairs of clusters, less each with itself."""
+        width, between = len(self._kernel), np.zeros(shares.shape[1] // size)
         for batch in self._batches:
-            shares = batch.corrected(batch.shares(directions)).mT
-            loads = shares @ np.concatenate([batch.matrix, batch.matrix * batch.weights], axis=2)
-            through = (loads.reshape(-1, 2 * width) @ self._kernel).reshape(-1, sets, size, 2 * width)
-            within += _wishart_variance(through @ loads.reshape(through.shape).mT)
-            by_set = loads.reshape(len(loads), sets, -1).swapaxes(0, 1)
-            for product, one in zip(products, by_set, strict=True):
-                product += one.T @ one
-        halves = products.reshape(sets, size, 2 * width, size, 2 * width) @ self._kernel
-        pairs = np.einsum("ksatb,ktbsa->k", halves, halves) + np.einsum("ksatb,ksbta->k", halves, halves)
-        between: Floats = np.maximum(pairs - within, 0)
-        return between
+            components = batch.correct(shares)
+            between -= _wishart_variance(components * batch.excess, components, size)
+        for number, contrasts in enumerate(shares.T.reshape(-1, size, len(shares))):
+            product = sum(loads.T @ loads for loads in self._loads(contrasts))
+            halves = (np.reshape(product, (-1, width)) @ self._kernel).reshape(size, width, size, width)
+            between[number] += np.einsum("satb,tbsa", halves, halves) + np.einsum("satb,sbta", halves, halves)
+        return np.maximum(between, 0)
+
+    def _loads(self, contrasts: Floats) -> Iterator[Floats]:
+        """U's for each contrast's shares s, with a row per cluster, some clusters at a time."""
+        for block in blocks(len(self._edges) - 1):
+            edges = self._edges[block.start : block.stop + 1]
+            flats, layout = slice(edges[0], edges[-1]), (np.arange(edges[-1] - edges[0]), edges - edges[0])
+            yield np.hstack([csr_array((own[flats].copy(), *layout)) @ self._basis[flats] for own in contrasts])
 
 
-def _by_size(cluster: Indices) -> Iterator[Indices]:
-    """The flats of equally large clusters, a row per cluster."""
-    order, sizes = np.argsort(cluster, kind="stable"), np.bincount(cluster)
-    starts = np.cumsum(sizes) - sizes
-    for size in np.unique(sizes):
-        members = order[starts[sizes == size, None] + np.arange(size)]
-        yield from np.array_split(members, min(len(members), -(-members.size // BLOCK)))
+def _runs(sizes: Indices) -> Iterator[tuple[slice, int]]:
+    """The flats of equally large clusters, about a block at a time, and that size."""
+    start = 0
+    for size, count in np.column_stack(np.unique(sizes, return_counts=True)).tolist():
+        end, step = start + size * count, size * max(BLOCK // size, 1)
+        yield from ((slice(at, min(at + step, end)), size) for at in range(start, end, step))
+        start = end
 
 
 def _whitened(directions: Floats, squared: Floats) -> Floats:
@@ -127,8 +150,13 @@ def _whitened(directions: Floats, squared: Floats) -> Floats:
     return np.asarray(np.linalg.solve(roots, directions), dtype=np.float64)
 
 
-def _wishart_variance(covariances: Floats) -> Floats:
-    """The total variance of Σzz' for independent normal z, given as (clusters, sets, contrasts, contrasts)."""
-    squares = np.square(covariances).sum(axis=(0, 2, 3))
-    total: Floats = squares + np.square(np.trace(covariances, axis1=2, axis2=3)).sum(axis=0)
+def _wishart_variance(left: Floats, right: Floats, size: int) -> Floats:
+    """The total variance of Σzz' for independent normal z, one per cluster, whose covariances are left'right.
+
+    Both have the shape (clusters, rows, sets × contrasts), and `size` is the number of contrasts.
+    """
+    shape = (*left.shape[:2], -1, size)
+    covariances = np.einsum("crks,crkt->ckst", left.reshape(shape), right.reshape(shape))
+    traces = np.einsum("ckss->ck", covariances)
+    total: Floats = np.einsum("ckst,ckst->k", covariances, covariances) + np.einsum("ck,ck->k", traces, traces)
     return total

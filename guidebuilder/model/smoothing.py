@@ -29,29 +29,35 @@ class Criterion:
         self.gram, self.members, self.ranks = gram, members, members.sum(axis=1)
         self._moments, self._total_squares = moments, total_squares
         self._free = effective_size - (len(gram) - float(self.ranks.sum()))
-        self._identity = np.eye(len(gram))
 
     def __call__(self, log_lambdas: Floats) -> tuple[float, Floats, Floats]:
         """Value, gradient and Hessian."""
-        penalties = np.exp(log_lambdas)[:, None] * self.members
-        inverse, log_determinant = inverted(self.gram + self._identity * penalties.sum(axis=0))
-        coefficients = inverse @ self._moments
+        lambdas = np.exp(log_lambdas)
+        penalties = lambdas[:, None] * self.members
+        inverse, log_determinant = inverted(self.gram, lambdas.dot(self.members))
+        # On arrays this small, `dot` takes half as long as `@`.
+        coefficients = inverse.dot(self._moments)
+        explained = float(coefficients.dot(self._moments))
         # The floor keeps a perfect fit from taking the logarithm of rounding error.
-        deviance = max(self._total_squares - float(coefficients @ self._moments), 1e-12 * self._total_squares, 1e-300)
+        deviance = max(self._total_squares - explained, 1e-12 * self._total_squares, 1e-300)
         pulls = penalties * coefficients
-        roughness = pulls @ coefficients / deviance
-        gradient = self._free * roughness + penalties @ inverse.diagonal() - self.ranks
-        hessian = -self._free * (pulls @ inverse @ pulls.T * (2 / deviance) + roughness[:, None] * roughness)
-        hessian -= penalties @ (inverse * inverse) @ penalties.T
-        hessian.flat[:: len(gradient) + 1] += gradient + self.ranks
-        return self._free * log(deviance) + log_determinant - float(self.ranks @ log_lambdas), gradient, hessian
+        roughness = pulls.dot(coefficients) / deviance
+        rise = self._free * roughness + penalties.dot(inverse.diagonal())
+        hessian = -self._free * (pulls.dot(inverse).dot(pulls.T) * (2 / deviance) + roughness[:, None] * roughness)
+        hessian -= penalties.dot(inverse * inverse).dot(penalties.T)
+        hessian.ravel()[:: len(rise) + 1] += rise
+        value = self._free * log(deviance) + log_determinant - float(self.ranks.dot(log_lambdas))
+        return value, rise - self.ranks, hessian
 
 
-def inverted(matrix: Floats) -> tuple[Floats, float]:
-    """The inverse and the log determinant of a positive definite matrix, from one factorisation."""
-    root, _ = dpotrf(matrix)
-    half, _ = dtrtri(root)
-    return half @ half.T, 2 * float(np.log(root.diagonal()).sum())
+def inverted(gram: Floats, penalty: Floats) -> tuple[Floats, float]:
+    """The inverse and the log determinant of X'WX + S, from one factorisation. `penalty` is the diagonal of S."""
+    matrix = gram.copy()
+    matrix.ravel()[:: len(matrix) + 1] += penalty
+    root, _ = dpotrf(matrix.T, overwrite_a=True)
+    log_determinant = 2 * float(np.log(root.diagonal()).sum())
+    half, _ = dtrtri(root, overwrite_c=True)
+    return half.dot(half.T), log_determinant
 
 
 def reml_penalty(
@@ -99,5 +105,5 @@ def _optimum(criterion: Criterion, curves: Sequence[Term]) -> Floats:
 def _descent(gradient: Floats, hessian: Floats) -> Floats:
     """Newton's step, turned downhill wherever the criterion curves the wrong way."""
     curvatures, axes, _ = dsyev(hessian)
-    step: Floats = -axes @ (gradient @ axes / np.maximum(np.abs(curvatures), 1e-9))
-    return step * min(1.0, _MAX_STRIDE / float(np.abs(step).max()))
+    ascent: Floats = axes.dot(gradient.dot(axes) / np.maximum(np.abs(curvatures), 1e-9))
+    return ascent * -min(1.0, _MAX_STRIDE / float(np.abs(ascent).max()))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from guidebuilder.arrays import Floats
 
@@ -23,17 +24,20 @@ class SplineBasis:
     def at_quantiles(cls, distinct: Floats, size: int) -> Self:
         """Knots at evenly spaced quantiles of the sorted distinct values."""
         size = min(size, len(distinct))
-        knots = np.interp(np.linspace(0, len(distinct) - 1, size), np.arange(len(distinct)), distinct)
+        ranks = np.arange(size) * (len(distinct) - 1) / (size - 1)
+        knots = np.interp(ranks, np.arange(len(distinct), dtype=np.float64), distinct)
         length = knots[-1] - knots[0]
         places = (knots - knots[0]) / length
         gaps = places[1:] - places[:-1]
-        # The second derivative is a sum of hat functions on the inner knots; `gram` holds their inner products.
-        gram = np.eye(size - 2) * (gaps[:-1] + gaps[1:]) / 3 + np.eye(size - 2, k=-1) * gaps[1:] / 6
-        root = np.linalg.cholesky(gram)
         heights, bends = np.zeros((2, size - 1, size))
-        bends[1:, 1:-1] = np.linalg.inv(root) / length**2
-        # Integrating twice gives the heights. Taking the straight line out of them keeps the fit well conditioned.
-        heights[1:, 2:] = (root.T.cumsum(axis=1) * gaps[1:]).cumsum(axis=1)
+        if inner := size - 2:
+            # The second derivative is a sum of hat functions on the inner knots; `gram` holds their inner products.
+            gram = np.zeros((inner, inner))
+            gram.flat[:: inner + 1], gram.flat[1 :: inner + 1] = (gaps[:-1] + gaps[1:]) / 3, gaps[1:-1] / 6
+            root, _ = dpotrf(gram)
+            bends[1:, 1:-1] = dtrtri(root)[0].T / length**2
+            heights[1:, 2:] = (root.cumsum(axis=1) * gaps[1:]).cumsum(axis=1)  # integrated twice
+        # Taking the straight line out of the heights keeps the fit well conditioned.
         line = places - places.sum() / size
         heights -= (heights @ line / (line @ line))[:, None] * line
         heights[0] = places
@@ -44,16 +48,17 @@ class SplineBasis:
 
     def __call__(self, x: Floats) -> Floats:
         """A row per function. Beyond the outer knots each goes on straight, which only validation uses."""
-        inside = np.clip(x, self.knots[0], self.knots[-1])
-        left = np.minimum(self.knots.searchsorted(inside, side="right"), len(self.knots) - 1) - 1
-        gap = np.diff(self.knots)[left]
+        knots, size = self.knots, len(self.knots)
+        inside = np.minimum(np.maximum(x, knots[0]), knots[-1])
+        left = knots[1:-1].searchsorted(inside, side="right")
+        gap = (knots[1:] - knots[:-1]).take(left)
         beyond = (x - inside) / gap
-        b = (inside - self.knots[left]) / gap
-        a = 1 - b
-        values: Floats = (
-            self.heights[:, left] * (a - beyond)
-            + self.heights[:, left + 1] * (b + beyond)
-            + self.bends[:, left] * ((a**3 - a - beyond * (3 * a**2 - 1)) * gap**2 / 6)
-            + self.bends[:, left + 1] * ((b**3 - b + beyond * (3 * b**2 - 1)) * gap**2 / 6)
-        )
-        return values
+        after = (inside - knots.take(left)) / gap
+        # Each value mixes the heights and bends of the two knots around it, so that one product gives them all.
+        mixture, cells, area = np.zeros((len(x), 2 * size)), np.arange(len(x)) * (2 * size) + left, gap * gap / 6
+        entries = mixture.reshape(-1)
+        for side, (near, past) in enumerate(((1 - after, -beyond), (after, beyond))):
+            square = near * near
+            entries[side:][cells] = near + past
+            entries[size + side :][cells] = (near * (square - 1) + past * (3 * square - 1)) * area
+        return np.concatenate([self.heights, self.bends], axis=1) @ mixture.T
