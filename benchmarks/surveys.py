@@ -17,6 +17,23 @@ def flats(count: int, features: int = 19, seed: int = 7) -> pd.DataFrame:
     return table.assign(rent=rent)
 
 
+def with_curves(table: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:
+    """The last `count` flags give way to numbers, whose effects range from none to a wave."""
+    random, table = np.random.default_rng([seed, 1]), table.drop(columns=table.columns[-1 - count : -1])
+    for number in range(count):
+        table[f"number{number}"] = values = random.gamma(3, 1.5, len(table)).round(number)
+        table["rent"] += 0.3 * np.sin(number * values / 3)
+    return table
+
+
+def weights_and_landlords(count: int, seed: int) -> pd.DataFrame:
+    """Log-normal weights. Companies of very unequal size own two fifths of the flats, and small owners the rest."""
+    random = np.random.default_rng([seed, 2])
+    company, owner = random.geometric(0.08, count), -random.integers(0, count, count)
+    landlord = np.where(random.random(count) < 0.4, company, owner)
+    return pd.DataFrame({"weight": random.lognormal(0, 0.5, count), "landlord": landlord})
+
+
 def write_study(folder: Path, count: int, features: int, columns: int, suffix: str = "csv") -> Path:
     """A German export of `columns` columns, of which the study uses an identifier, a date and the features."""
     table = flats(count, features)
