@@ -6,15 +6,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
+from importlib.resources import files
 from pathlib import Path
 
 from guidebuilder.draft.profile import Profile, profile
 from guidebuilder.draft.proposal import Proposal, propose
-from guidebuilder.errors import GuidebuilderError, printable, read_file, writing
+from guidebuilder.errors import GuidebuilderError, printable, read_file, write_new, writing
 from guidebuilder.expressions import EPOCH
 from guidebuilder.survey.cells import MAX_FILE_BYTES, Request, header_key
 from guidebuilder.survey.files import read_cells
 
+_SCHEMA = "study.schema.json"
 _ROLE_NOTES = {
     "id": "rows that share it are duplicates; archived as serial numbers",
     "landlord": "archived as serial numbers",
@@ -39,6 +41,10 @@ def write_draft(
     path = Path(os.path.relpath(survey, out.parent)).as_posix()
     with writing(out), out.open("x", encoding="utf-8") as file:
         file.writelines(f"{printable(line)}\n" for line in _lines(proposal, path, sheet, today))
+    # A copy beside the study works offline, and moves with the folder.
+    if not os.path.lexists(schema := out.with_name(_SCHEMA)):
+        with writing(schema):
+            write_new(schema, (files("guidebuilder.schemas") / _SCHEMA).read_bytes())
     return proposal
 
 
@@ -62,6 +68,7 @@ def _lines(proposal: Proposal, path: str, sheet: str | None, today: date) -> Ite
     used = [proposal.rent, *proposal.roles.values(), *(column for column, _ in proposal.features)]
     days = [column.answers.max() for column in roles.values() if column.kind == "date"]
     reference = min(today, EPOCH + timedelta(max(days))) if days else today
+    yield f"#:schema ./{_SCHEMA}"
     yield "# A draft. Check each line marked GUESS. docs/study.md explains every setting."
     yield "format = 1\n\n[guide]"
     yield 'municipality = "Gemeinde"  # GUESS: put the name here'
