@@ -15,6 +15,7 @@ from guidebuilder.errors import listing
 from guidebuilder.spelling import ENCODINGS
 from guidebuilder.survey.cells import HEADER_SEARCH_ROWS, Cells, Column, Request, filled_rows
 
+_MARKS = ";,\t|"
 _SAMPLE_CHARACTERS = 2_000_000
 _DETECTION_CHARACTERS = 12_000
 
@@ -61,13 +62,26 @@ def read_delimited(content: bytes, request: Request) -> Cells:
 
 
 def _delimiter(text: str) -> str:
-    from clevercsv import Detector
-
     lines = [line for line in text[:_SAMPLE_CHARACTERS].splitlines()[:200] if line.strip()]
+    if evident := _evident_delimiter(lines):
+        return evident
+    from clevercsv import Detector  # loading it takes longer than a whole fit
+
     # The last of these lines are past any title.
     count = max(3, _DETECTION_CHARACTERS // max(map(len, lines), default=1))
-    dialect = Detector().detect("\n".join(lines[-count:])[:200_000], delimiters=";,\t| ")
+    dialect = Detector().detect("\n".join(lines[-count:])[:200_000], delimiters=_MARKS + " ")
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
+
+
+def _evident_delimiter(lines: list[str]) -> str | None:
+    """The header's only mark, if every row has it as often."""
+    for start, header in enumerate(lines[:HEADER_SEARCH_ROWS]):
+        if marks := set(header) & set(_MARKS):
+            mark, *others = marks
+            even = len(lines) > start + 2 and {line.count(mark) for line in lines[start:]} == {header.count(mark)}
+            doubtful = others or f"{mark} " in header or (start and mark == ",")  # prose, or decimal commas
+            return mark if even and header.count(mark) > 1 and not doubtful else None
+    return None
 
 
 def _top_rows(text: str, delimiter: str, request: Request) -> tuple[list[list[str]], list[int]]:
