@@ -5,7 +5,7 @@ import pytest
 from support import town, write_study
 
 import guidebuilder
-from guidebuilder.cli import main
+from guidebuilder.cli import run_command
 from guidebuilder.seal.keys import SigningKey
 
 
@@ -16,7 +16,7 @@ def run(monkeypatch, capsys):
     def command(*arguments):
         monkeypatch.setattr(sys, "argv", ["guidebuilder", *map(str, arguments)])
         with pytest.raises(SystemExit) as stopped:
-            main()
+            run_command()
         out, err = capsys.readouterr()
         return SimpleNamespace(status=stopped.value.code, out=out, err=err)
 

@@ -1,6 +1,7 @@
 """Do the archived inputs give the archived results?"""
 
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 
 from guidebuilder.audit.differences import in_guide, in_records, in_rows, in_text
 from guidebuilder.audit.edges import following_folds, following_guide
@@ -10,7 +11,7 @@ from guidebuilder.errors import GuidebuilderError, collecting
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
 from guidebuilder.pipeline.stages import Stages
-from guidebuilder.progress import Progress
+from guidebuilder.progress import Phase, Progress
 from guidebuilder.records import load_json
 from guidebuilder.report.notes import ENVIRONMENT, README, SCRIPT, environment
 from guidebuilder.seal import archive
@@ -39,13 +40,19 @@ def check_recomputation(
         yield Check.of(names[0], error.problems, "")
         yield from (Check.skipped(name, "the archived files allow no recomputation") for name in names[1:])
         return
-    yield from map(recomputation.check, names)
+    own = NAMES[:-1]
+    with nullcontext() if quick else recomputation.workers_starting():
+        for done, name in enumerate(own):
+            progress(Phase.EVIDENCE, done, len(own))
+            yield recomputation.check(name)
+    yield from map(recomputation.check, names[len(own) :])
 
 
 class _Recomputation:
     def __init__(self, members: Mapping[str, bytes], progress: Progress, jobs: int | None) -> None:
         self._members, self._progress = members, progress
         self._stages = Stages.from_frozen(members, jobs)
+        self.workers_starting = self._stages.workers_starting
         self._results = Results.from_data(load_json(self._member(archive.RESULTS), archive.RESULTS), archive.RESULTS)
         recomputed = self._stages.guide
         self._edges: list[str] = []

@@ -17,7 +17,7 @@ from guidebuilder.errors import GuidebuilderError, read_file
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
 from guidebuilder.office.voice import Voice
-from guidebuilder.progress import Progress, silent
+from guidebuilder.progress import Phase, Progress, silent
 from guidebuilder.records import load_json
 from guidebuilder.report.companions import companions
 from guidebuilder.report.documents import documents
@@ -57,6 +57,7 @@ def verify(
     `crl` names revocation lists. `quick` leaves out the challengers, and the verdict says so.
     `previous` is the archive of the guide that an update adjusts, which is then checked too.
     """
+    progress(Phase.SIGNATURES, 0, 1)
     trust, crl = _paths(trust), _paths(crl)
     trusted = [certificate for path in trust for certificate in load_certificates(path)]
     copies = {f"{path} (your copy)": read_file(path, _MAX_PDF_BYTES) for path in _paths(pdf)}
@@ -82,10 +83,10 @@ def verify(
         *check_signatures(pdfs, trusted, crl),
         check_binding(pdfs, members),
         *recomputation,
-        check_documents(
-            pdfs, members, partial(expected_of_update if is_update(members) else expected_of_build, members)
-        ),
     ]
+    progress(Phase.COMPARING, 0, 1)
+    expected = partial(expected_of_update if is_update(members) else expected_of_build, members)
+    checks.append(check_documents(pdfs, members, expected))
     subject = subject.model_copy(update={"digests": digests(members)})
     with suppress(GuidebuilderError):  # the checks have reported it
         guide = Guide.from_json(member(members, GUIDE), GUIDE)

@@ -1,6 +1,7 @@
 """Runs every model on the same flats and folds, and gathers the results."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,8 @@ from guidebuilder.challengers.table import chosen_models
 from guidebuilder.challengers.threats import Threats, plausible_error
 from guidebuilder.challengers.trials import Failure, HeldOut, Whole, guarded, on_all_flats, on_held_out
 from guidebuilder.errors import GuidebuilderError
-from guidebuilder.progress import Progress, silent
+from guidebuilder.progress import Phase, Progress, silent
+from guidebuilder.study import Study
 from guidebuilder.tabulate.estimation import Estimation
 from guidebuilder.tabulate.groups import groups
 
@@ -29,27 +31,22 @@ def run_benchmark(whole: Estimation, limits: Floats, progress: Progress = silent
     study, flats, settings = whole.study, whole.flats, whole.study.benchmark
     names, threats, watched = chosen_models(study), Threats.of(study, flats), list(groups(whole))
     bare = replace(whole, final=False)  # without its cached results, as it is sent to each worker
-    quick = set(names) <= _QUICK and settings.protocol != "loo"
-    workers = min(jobs or (1 if quick else cpu_count()), len(names) + settings.folds)
 
     def run(title: str, tasks: Sequence[Any]) -> Iterator[Any]:
-        # No memory maps: they would put flats on disk.
-        parallel = Parallel(workers if tasks[1:] else 1, return_as="generator", max_nbytes=None)
-        for done, result in enumerate(parallel(tasks), 1):
+        progress(title, 0, len(tasks))
+        for done, result in enumerate(_started(tasks, _workers(study, jobs)), 1):
             progress(title, done, len(tasks))
             yield result
 
     # The slowest come first, so that no core is left waiting at the end.
     tasks = [delayed(guarded)(on_all_flats, name, bare, threats, watched) for name in reversed(names)]
-    fitted = dict(zip(names, reversed(list(run("Challengers and forged rents", tasks))), strict=True))
+    fitted = dict(zip(names, reversed(list(run(Phase.CHALLENGERS, tasks))), strict=True))
     failed = {name: result.message for name, result in fitted.items() if isinstance(result, Failure)}
     wholes: dict[str, Whole] = {name: result for name, result in fitted.items() if name not in failed}
     parts = {name: [result.left_out] if result.left_out else [] for name, result in wholes.items()}
     plans = {name: (result.plan, result.ks) for name, result in wholes.items() if not result.left_out}
     splits = _splits(whole)
-    for results in run(
-        "Held-out flats", [delayed(on_held_out)(bare, rows, threats, plans) for rows in splits if plans]
-    ):
+    for results in run(Phase.HELD_OUT, [delayed(on_held_out)(bare, rows, threats, plans) for rows in splits if plans]):
         for name, result in results.items():
             if isinstance(result, HeldOut):
                 parts[name].append(result)
@@ -66,7 +63,7 @@ def run_benchmark(whole: Estimation, limits: Floats, progress: Progress = silent
     extras = dict(
         zip(
             [*last, "levers"],
-            run("Explanations", [delayed(guarded)(*task) for task in (*last.values(), (_levers, bare, limits))]),
+            run(Phase.EXPLANATIONS, [delayed(guarded)(*task) for task in (*last.values(), (_levers, bare, limits))]),
             strict=True,
         )
     )
@@ -84,6 +81,36 @@ def run_benchmark(whole: Estimation, limits: Floats, progress: Progress = silent
         explanation=extras.get("shap"),
         correlations=correlations(flats),
     )
+
+
+@contextmanager
+def workers_starting(study: Study, jobs: int | None) -> Iterator[None]:
+    """While this process does the block's work, the other cores load the challengers' libraries."""
+    workers = _workers(study, jobs)
+    loading = _started([delayed(guarded)(_load_libraries)] * workers * (workers > 1), workers)
+    try:
+        yield
+    except GuidebuilderError:
+        list(loading)  # dropping them would print a warning above the refusal
+        raise
+    list(loading)
+
+
+def _load_libraries() -> None:
+    import sklearn.ensemble  # noqa: F401
+    import xgboost  # noqa: F401
+
+
+def _workers(study: Study, jobs: int | None) -> int:
+    names, settings = chosen_models(study), study.benchmark
+    quick = set(names) <= _QUICK and settings.protocol != "loo"
+    return min(jobs or (1 if quick else cpu_count()), len(names) + settings.folds)
+
+
+def _started(tasks: Sequence[Any], workers: int) -> Iterator[Any]:
+    # No memory maps: they would put flats on disk.
+    results: Iterator[Any] = Parallel(workers if tasks[1:] else 1, return_as="generator", max_nbytes=None)(tasks)
+    return results
 
 
 def _splits(whole: Estimation) -> list[Indices]:

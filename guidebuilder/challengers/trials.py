@@ -66,9 +66,12 @@ def _threads() -> ThreadpoolController:
 def guarded(task: Callable[..., T], *arguments: object) -> T | Failure:
     """On one thread, so that sums are taken in one order however many cores there are."""
     with _threads().limit(limits=1), warnings.catch_warnings(action="ignore"):
+        warnings.filterwarnings("error", "Training interrupted")  # or a network would go on with half its training
         try:
             return task(*arguments)
         except Exception as error:  # a challenger's failure is a result, and stops nothing else
+            if isinstance(error.__context__, KeyboardInterrupt):
+                raise error.__context__ from None
             return Failure(" ".join(str(error).split())[:400] or type(error).__name__)
 
 

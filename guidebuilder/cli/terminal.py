@@ -2,15 +2,23 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from guidebuilder.errors import printable
+from guidebuilder.cli.interruption import errors_held_back, stop_if_pressed
+from guidebuilder.errors import GuidebuilderError, printable
+from guidebuilder.progress import Progress
 
 
 def say(text: str = "") -> None:
     print(printable(text))
+
+
+def refusal_text(error: GuidebuilderError) -> str:
+    count = len(error.problems)
+    return f"{count} problems:\n\n" * (count > 1) + "\n\n".join(map(printable, error.problems))
 
 
 def say_if_synthetic(synthetic: bool) -> None:
@@ -37,16 +45,24 @@ def print_table(title: str, heads: Sequence[str], rows: Iterable[Sequence[object
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bars(*plan: str) -> Iterator[Progress]:
+    """Around all long work. `plan` has the phases to come, for the time left. Only a terminal shows anything."""
     from rich.console import Console
-    from rich.progress import Progress, TaskID
+    from rich.live import Live
 
-    tasks: dict[str, TaskID] = {}
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bars:
+    from guidebuilder.cli.bars import Bars
 
-        def advance(task: str, done: int, total: int) -> None:
-            if task not in tasks or done == 1:
-                tasks[task] = bars.add_task(task, total=total)
-            bars.update(tasks[task], completed=done, visible=done < total)
+    bars, shown = Bars(plan), sys.stderr.isatty()
 
+    def advance(phase: str, done: int, total: int) -> None:
+        stop_if_pressed()  # in case a library swallowed it, so that nothing is written after Ctrl-C
+        bars.advance(phase, done, total, time.monotonic())
+
+    with (
+        errors_held_back() as real,
+        open(real, "w", encoding=sys.stderr.encoding, closefd=False) as terminal,
+        Live(bars, console=Console(file=terminal), transient=True, redirect_stdout=False, redirect_stderr=False)
+        if shown
+        else nullcontext(),
+    ):
         yield advance

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from guidebuilder.guide import Guide
-from guidebuilder.progress import Progress
+from guidebuilder.progress import Phase, Progress
 from guidebuilder.report.document import Document, to_pdfs
 from guidebuilder.report.listings import exclusions_csv, flagged_csv, pseudonyms_csv
 from guidebuilder.sample.select import Sample
@@ -61,10 +61,10 @@ def seal(
 
     Gives the level of the signatures, if there are any.
     """
+    progress(Phase.DOCUMENTS, 0, 1)
     sealed = {**members, archive.MANIFEST: archive.manifest(members)}
     written = documents(archive.digests(sealed), bool(key and key.is_test))
-    progress("Documents", 0, 1)
     sealed |= {name: sign_pdf(pdf, key) if key else pdf for name, pdf in to_pdfs(written, jobs).items()}
-    progress("Documents", 1, 1)
+    progress(Phase.DOCUMENTS, 1, 1)
     publish(folder, {name: sealed[name] for name in PUBLIC_FILES}, {ARCHIVE: archive.pack(sealed), **lists}, replace)
     return inspect_signatures(sealed[archive.PDFS[0]]).signatures[0].level if key else None

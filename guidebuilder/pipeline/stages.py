@@ -1,6 +1,7 @@
 """The computation, from a study and its survey to guide and results. It touches no file and no clock."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from guidebuilder.arrays import Floats
 from guidebuilder.challengers.scores import Benchmark
 from guidebuilder.errors import GuidebuilderError, quoted, read_file
 from guidebuilder.evidence.checklist import Checklist, Duty
@@ -22,7 +24,7 @@ from guidebuilder.evidence.tables import TableSummary, summarise_tables
 from guidebuilder.evidence.validation import HeldOut, compare_forms, held_out
 from guidebuilder.guide import Guide
 from guidebuilder.office.voice import Voice
-from guidebuilder.progress import Progress, silent
+from guidebuilder.progress import Phase, Progress, silent
 from guidebuilder.sample.select import Sample, select_sample
 from guidebuilder.sample.summary import SampleSummary, largest_landlords, summarise
 from guidebuilder.study import Study
@@ -59,17 +61,22 @@ class Stages:
     rounding: Rounding = field(default_factory=Rounding)
 
     @classmethod
-    def from_files(cls, study_file: str | Path, survey_file: str | Path | None = None) -> Self:
+    def from_files(
+        cls,
+        study_file: str | Path,
+        survey_file: str | Path | None = None,
+        read: Callable[[Path, int], bytes] = read_file,
+    ) -> Self:
         """The one edge that reads. A study's paths start at its folder, and `survey_file` at the current one."""
         path = Path(study_file)
-        study = Study.from_toml(read_file(path, MAX_STUDY_BYTES), str(path))
+        study = Study.from_toml(read(path, MAX_STUDY_BYTES), str(path))
         paths = {}
         if survey_file is not None:
             paths[str(survey_file)] = Path(survey_file)
             study = study.changed(str(path), survey={"file": str(survey_file)})
 
         def load(name: str) -> bytes:
-            return read_file(paths.get(name, path.parent / name), MAX_FILE_BYTES)
+            return read(paths.get(name, path.parent / name), MAX_FILE_BYTES)
 
         return cls(study, read_survey(study, load), read_voice=partial(Voice.read, study.publication, load))
 
@@ -130,11 +137,20 @@ class Stages:
         evidence = self.sample_summary, self.model_summary, self.table_summary, self.bias, self.validation
         return Checklist(self.study, self.voice.texts, self.guide, *evidence).duties()
 
+    @property
+    def limits(self) -> Floats:
+        """Each flat's lowest and highest rent that would not be flagged."""
+        return self.sample.judgement.limits(self.study.outliers)[:, self.sample.rows]
+
     def benchmark(self, progress: Progress = silent) -> Benchmark:
         from guidebuilder.challengers.benchmark import run_benchmark
 
-        limits = self.sample.judgement.limits(self.study.outliers)[:, self.sample.rows]
-        return run_benchmark(self.estimation, limits, progress, self.jobs)
+        return run_benchmark(self.estimation, self.limits, progress, self.jobs)
+
+    def workers_starting(self) -> AbstractContextManager[None]:
+        from guidebuilder.challengers.benchmark import workers_starting
+
+        return workers_starting(self.study, self.jobs)
 
     @_on_one_thread
     def part(self, name: str, progress: Progress = silent) -> Any:
@@ -160,11 +176,14 @@ class Stages:
         }
         return parts[name]()
 
-    def results(self, progress: Progress = silent) -> Results:
-        parts = {}
-        for name in Results.model_fields:
-            parts[name] = self.part(name, progress)
-            progress("Evidence", len(parts), len(Results.model_fields))
+    def results(self, progress: Progress = silent, benchmark: Benchmark | None = None) -> Results:
+        """Given a `benchmark`, the challengers do not run."""
+        parts, names = {}, [name for name in Results.model_fields if name != "benchmark"]
+        with nullcontext() if benchmark else self.workers_starting():
+            for done, name in enumerate(names):
+                progress(Phase.EVIDENCE, done, len(names))
+                parts[name] = self.part(name)
+        parts["benchmark"] = benchmark or self.part("benchmark", progress)
         return Results(**parts)
 
     @_on_one_thread

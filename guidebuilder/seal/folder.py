@@ -17,12 +17,14 @@ from pathlib import Path
 from filelock import FileLock
 
 from guidebuilder.errors import GuidebuilderError, listing, refuse, writing
+from guidebuilder.progress import uninterrupted
 
 PUBLIC, RESTRICTED = "public", "restricted"
 ARCHIVE = "archive.zip"
+RECEIPT = "challengers.json"
 PUBLIC_FILES = ("guide.pdf", "justification.pdf", "calculator.html", "tables.xlsx", "guide.json", "results.json")
 
-_OURS = {PUBLIC: PUBLIC_FILES, RESTRICTED: (ARCHIVE, "exclusions.csv", "flagged.csv", "pseudonyms.csv")}
+_OURS = {PUBLIC: PUBLIC_FILES, RESTRICTED: (ARCHIVE, "exclusions.csv", "flagged.csv", "pseudonyms.csv", RECEIPT)}
 _MODES = {PUBLIC: 0o777, RESTRICTED: 0o700}
 _WORK = ".building"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
@@ -107,7 +109,7 @@ def _write(path: Path, content: bytes, mode: int) -> None:
 def _staging(folder: Path) -> Iterator[Path]:
     """What the caller writes to the given folder becomes the build, unless the caller fails."""
     work = folder / _WORK
-    with locked(folder):
+    with locked(folder), uninterrupted():
         try:
             for part, mode in _MODES.items():
                 (work / "new" / part).mkdir(mode, parents=True)

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from guidebuilder.cli import VERIFICATION_FAILED
 from guidebuilder.cli.commands.options import AsJson, Jobs
 from guidebuilder.errors import require_new, write_new
+from guidebuilder.progress import BENCHMARK, VERIFY
 
 
 def verify(
@@ -34,7 +35,7 @@ def verify(
 
     if out:
         require_new(out)
-    with progress_bars() as progress:
+    with progress_bars(*(phase for phase in VERIFY if not (quick and phase in BENCHMARK))) as progress:
         verdict = run(
             archive, trust or (), pdf or (), crl=crl or (), previous=previous, quick=quick, jobs=jobs, progress=progress
         )

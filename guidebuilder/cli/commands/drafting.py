@@ -6,6 +6,9 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from guidebuilder.cli.commands.options import AsJson, Jobs, StudyFile, SurveyFile
+from guidebuilder.cli.startup import defer_numpy_tools
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.progress import BENCHMARK, Phase
 
 
 def init(
@@ -26,6 +29,7 @@ def init(
 
 def check(study: StudyFile, survey: SurveyFile = None, as_json: AsJson = False) -> None:
     """Validate the survey and show which rows are excluded."""
+    defer_numpy_tools()
     from guidebuilder.cli.stages import show_check
     from guidebuilder.pipeline.stages import Stages
 
@@ -35,13 +39,21 @@ def check(study: StudyFile, survey: SurveyFile = None, as_json: AsJson = False) 
 def fit(
     study: StudyFile,
     forms: Annotated[bool, Option("--forms", help="Also compare all model forms on the same folds.")] = False,
+    watch: Annotated[bool, Option("--watch", help="Fit again whenever the study or its data are saved.")] = False,
     survey: SurveyFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the model and the tables, without challengers or PDFs."""
+    if watch and as_json:
+        raise GuidebuilderError("--watch shows one fit after another, and --json prints a single one. Leave one out.")
+    defer_numpy_tools()
     from guidebuilder.cli.stages import show_fit
     from guidebuilder.pipeline.stages import Stages
 
+    if watch:
+        from guidebuilder.cli.watch import watch as keep_fitting
+
+        keep_fitting(study, survey, forms)
     show_fit(Stages.from_files(study, survey), forms, as_json)
 
 
@@ -59,9 +71,11 @@ def benchmark(
     from guidebuilder.cli.terminal import progress_bars
     from guidebuilder.pipeline.stages import Stages
 
-    read = Stages.from_files(study, survey)
     options = {"models": models and models.split(","), "protocol": protocol, "tuning": thorough and "thorough"}
-    stages = Stages(read.study.changed("options", benchmark={k: v for k, v in options.items() if v}), read.survey, jobs)
-    with progress_bars() as progress:
+    with progress_bars(Phase.READING, *BENCHMARK) as progress:
+        progress(Phase.READING, 0, 1)
+        read = Stages.from_files(study, survey)
+        changed = read.study.changed("options", benchmark={k: v for k, v in options.items() if v})
+        stages = Stages(changed, read.survey, jobs)
         result = stages.benchmark(progress)
     show_benchmark(stages, result, as_json)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from guidebuilder.cli import VERIFICATION_FAILED
 from guidebuilder.cli.commands.options import AsJson, Jobs, Replace, StudyFile, SurveyFile
 from guidebuilder.cli.commands.signing import Signing, with_signing
+from guidebuilder.progress import BUILD, VERIFY
 
 
 def demo(
@@ -21,7 +22,7 @@ def demo(
     from guidebuilder.cli.terminal import print_json, progress_bars
     from guidebuilder.demo.run import run_demo
 
-    with progress_bars() as progress:
+    with progress_bars(*BUILD, *VERIFY) as progress:
         built, verdict, certificate = run_demo(out, replace, progress)
     if as_json:
         print_json(**outcomes.build_data(built), verdict=verdict)
@@ -48,7 +49,7 @@ def build(
     from guidebuilder.pipeline.build import build as run
 
     signing_key = signing.unlock()
-    with progress_bars() as progress:
+    with progress_bars(*BUILD) as progress:
         built = run(study, out, signing_key, survey=survey, replace=replace, jobs=jobs, progress=progress)
     if as_json:
         print_json(**outcomes.build_data(built))
