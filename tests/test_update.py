@@ -136,7 +136,7 @@ def test_each_cell_is_the_exact_fraction_and_is_printed(tmp_path, name):
     adjustment = of_town(tmp_path, name, (old, new))
     printed, workbook = (
         texts(adjustment),
-        pd.read_excel(io.BytesIO(tables_xlsx(adjustment.guide)), None, header=None, engine="calamine"),
+        pd.read_excel(io.BytesIO(tables_xlsx(adjustment.guide)), None, header=None, engine="openpyxl"),
     )
     in_workbook = {cell for sheet in workbook.values() for cell in sheet.to_numpy().flat}
     for before, after in zip(adjustment.previous.all_tables, adjustment.guide.all_tables, strict=True):
@@ -315,11 +315,11 @@ def test_an_update_of_a_swapped_guide_fails_against_the_real_archive(updated, si
     members["previous-guide.json"] = with_a_cent_more(members["previous-guide.json"])
     members["guide.json"] = Adjustment.from_frozen(members).guide.content
     earlier = archive.unpack(signed.built.archive)
-    (tmp_path / "earlier.zip").write_bytes(archive.pack(earlier | {"environment.txt": b""}))
+    (tmp_path / "earlier.zip").write_bytes(archive.pack(earlier | {"survey.csv": b""}))
     failed = failures(members, signed, tmp_path, previous=tmp_path / "earlier.zip", quick=True)
     assert failed.keys() == {"previous", "origin"}
     assert "archive named with --previous" in failed["previous"]
-    assert "environment.txt" in failed["origin"]
+    assert "survey.csv" in failed["origin"]
 
 
 @pytest.fixture(scope="module")
@@ -391,6 +391,29 @@ def test_intervals_and_group_tests_keep_their_level(exact_guide, tmp_path, centr
         alarms += any(group.differs for group in market.groups)
     assert 182 <= covered <= 198  # 95 % of 200, within 2.6 standard deviations
     assert alarms <= 18
+
+
+def test_a_typed_in_table_of_medians_is_not_raised_by_skewed_rents(tmp_path):
+    guide, random = Guide.load(example("spannenberg")), np.random.default_rng(9)
+    flags = [name for name, question in guide.questions.items() if question.kind == "flag"]
+    flats = pd.DataFrame(random.integers(0, 2, (600, len(flags))), columns=flags).assign(
+        area=random.integers(30, 120, 600),
+        baujahr=random.integers(1900, 2024, 600),
+        lage=random.choice(["einfach", "mittel", "gut"], 600),
+    )
+    answers = flats.rename(columns={"area": "flaeche"}).to_dict("records")
+    printed = np.array([float(guide.assess(flat).rent_per_m2) for flat in answers])
+    # A third of the rents 5 % below the rise of 4 %, a third on it, and a third 30 % above.
+    flats["rent"] = (printed * 1.04 * np.resize([0.95, 1, 1.3], 600)).round(2)
+    features = dict.fromkeys(FEATURES) | {name: {"kind": "flag"} for name in flags}
+    features |= {"area": {"kind": "linear"}, "baujahr": {"kind": "linear"}}
+    features |= {"lage": {"kind": "category", "levels": {level: level for level in guide.questions["lage"].levels}}}
+    study = {"features": features, "guide": {"municipality": "Spannenberg", "reference_date": "2027-09-01"}}
+    with pytest.raises(GuidebuilderError, match=r"set sample\.centre"):
+        sampled(tmp_path, example("spannenberg"), flats, **study)
+    adjustment = sampled(tmp_path, example("spannenberg"), flats, {"centre": "median"}, **study)
+    assert adjustment.market.ratio == pytest.approx(1.04, abs=0.0005)
+    assert "Median der Verhältnisse, gerundet 1,0" in texts(adjustment).justification
 
 
 def test_levels_are_matched_by_label_when_a_survey_numbers_them_anew(exact_guide, tmp_path):
