@@ -40,6 +40,7 @@ def build(
     signing: Signing,
     survey: SurveyFile = None,
     replace: Replace = False,
+    fresh: Annotated[bool, Option("--fresh", help="Run the challengers even if only wording has changed.")] = False,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
@@ -50,7 +51,7 @@ def build(
 
     signing_key = signing.unlock()
     with progress_bars(*BUILD) as progress:
-        built = run(study, out, signing_key, survey=survey, replace=replace, jobs=jobs, progress=progress)
+        built = run(study, out, signing_key, survey=survey, replace=replace, fresh=fresh, jobs=jobs, progress=progress)
     if as_json:
         print_json(**outcomes.build_data(built))
     else:
