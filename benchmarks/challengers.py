@@ -2,13 +2,11 @@
 
 import tempfile
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 import pygam
-from commands import run
 from fit import pygam_terms
 from surveys import write_study
 from threadpoolctl import threadpool_limits
@@ -90,12 +88,8 @@ def leave_one_out(whole: Estimation, threats: Threats) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        with threadpool_limits(1):
-            stages = Stages.from_files(write_study(Path(scratch), 3400, 19, 30))
-            print(f"{len(stages.sample.flats):,} flats")
-            for compare in (attacks, leave_one_out):
-                compare(stages.estimation, Threats.of(stages.study, stages.sample.flats))
-        for rows in (3400, 34_000):
-            whole = seconds(partial(run, "benchmark", write_study(Path(scratch), rows, 19, 30)), 0)
-            print(f"guidebuilder benchmark, {rows:,} rows: {whole:.1f} s", flush=True)
+    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+        stages = Stages.from_files(write_study(Path(scratch), 3400, 19, 30))
+        print(f"{len(stages.sample.flats):,} flats")
+        for compare in (attacks, leave_one_out):
+            compare(stages.estimation, Threats.of(stages.study, stages.sample.flats))
