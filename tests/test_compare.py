@@ -141,3 +141,36 @@ def test_the_figure_shows_a_change():
     pictures = (comparison_figure(guidebuilder.compare(guide(), guide(rents=r)), "png") for r in ((10, 8), (12, 8)))
     same, changed = (np.asarray(Image.open(io.BytesIO(picture)).convert("L"), dtype=float) for picture in pictures)
     assert (np.abs(same - changed) > 60).mean() > 0.02
+
+
+def test_the_flats_of_a_file_are_priced_by_both_guides(run, tmp_path):
+    old, new = guide(**flag("stove", "Stove", -1)), guide(starts=(30, 60), rents=(11, 8.4), **flag("lift", "Lift", 0.5))
+    for name, content in (("old.json", old.content), ("new.json", new.content)):
+        (tmp_path / name).write_bytes(content)
+    (tmp_path / "flats.csv").write_text("Area;Stove;Lift\n55,5;ja;ja\n25;nein;nein\n", encoding="utf-8")
+    command = "compare", tmp_path / "old.json", tmp_path / "new.json", "--flats", tmp_path / "flats.csv"
+    first, second = json.loads(run(*command, "--json").out)["flats"]
+    assert (first["label"], first["old"]["amount"], first["new"]["amount"], first["percent"]) == (
+        "Row 2",
+        7,
+        11.5,
+        64.29,
+    )
+    assert (second["old"]["amount"], second["new"]) == (10, None)
+    assert "outside the tables" in second["refusal"]
+    assert "outside the tables" in run(*command).out
+
+
+def test_a_code_that_changed_its_meaning_is_refused_and_its_label_is_not(tmp_path):
+    old = guide(**zones({"1": "plain", "2": "good"}, [0, 0.5]))
+    new = guide(**zones({"1": "good", "2": "plain"}, [0.6, 0]))
+    (file := tmp_path / "flats.csv").write_text("area;zone\n" + "60;good\n5;good\n" * 15)
+    found = guidebuilder.compare(old, new, file)
+    assert [(*row[1:], flat.differs) for row, flat in zip(rows(found.flats[:2]), found.flats, strict=False)] == [
+        (8.5, 8.6, True),
+        (None, None, False),
+    ]
+    assert comparison_figure(found, "svg")
+    file.write_text("area;zone\n60;2\n")
+    with pytest.raises(guidebuilder.GuidebuilderError, match='"2" means "good" in the old guide and "plain"'):
+        guidebuilder.compare(old, new, file)

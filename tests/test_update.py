@@ -12,6 +12,7 @@ from decimal import Decimal
 from fractions import Fraction
 from html import unescape
 from math import floor
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -210,6 +211,14 @@ def test_refusals(tmp_path, settings, message):
 def test_index_values_may_be_typed_the_german_way_and_lag(tmp_path):
     typed = index("02/2026", date(2028, 2, 1), ("120,0", 126), ("2020=100", "2020 = 100"))
     assert adjusted(tmp_path, index=typed).guide == adjusted(tmp_path).guide
+
+
+def test_the_manuals_example(tmp_path):
+    manual = (Path(__file__).parents[1] / "docs" / "updating.md").read_text("utf-8")
+    (tmp_path / "update.toml").write_text(manual.split("```toml")[1].split("```")[0], "utf-8")
+    adjustment = Adjustment.from_files(example("euroheim"), tmp_path / "update.toml")
+    assert f'"factor": {adjustment.results.factor},' in manual
+    assert "not_met" not in statuses(adjustment).values()
 
 
 def test_a_second_update_in_a_row_is_refused(updated, run, tmp_path):

@@ -8,7 +8,7 @@ from guidebuilder.cli.tables import amount
 from guidebuilder.cli.terminal import print_table, say, say_if_synthetic
 from guidebuilder.editions.comparison import Change, Comparison, Value
 
-_MOST_LINES = 40
+_MOST_LINES, _MOST_REFUSALS = 40, 5
 _CELLS = {"base": "Base rent in €/m²", "rent": "Rent of a plain flat in €/m² (the base tables have different features)"}
 
 
@@ -30,6 +30,11 @@ def show_comparison(comparison: Comparison, in_full: bool) -> None:
         _show("Typical flats without special features, in €/m²", comparison.flats, True)
     else:
         _show("Flats from the file, in €/m²", comparison.flats, in_full, _MOST_LINES)
+        refused = [flat for flat in comparison.flats if flat.refusal]
+        for flat in refused if in_full else refused[:_MOST_REFUSALS]:
+            say(f"{flat.label}. {flat.refusal}")
+        if not in_full and refused[_MOST_REFUSALS:]:
+            say(f"{len(refused) - _MOST_REFUSALS:,} more flats are refused; --all lists them.")
 
 
 def _show(title: str, changes: Sequence[Change], in_full: bool, most: int | None = None) -> None:
@@ -59,7 +64,7 @@ def _show_grid(title: str, comparison: Comparison) -> None:
 def _summary(changes: Sequence[Change]) -> str:
     text = f"{sum(change.differs for change in changes):,} of {len(changes):,} differ"
     if lacking := sum(not (change.old and change.new) for change in changes):
-        text += f", {lacking:,} for want of a value in a guide"
+        text += f"; {lacking:,} lack an old or a new value"
     if any(percents := [change.percent for change in changes if change.percent is not None]):
         text += f"; from {min(percents):+.1f} % to {max(percents):+.1f} %, median {median(percents):+.1f} %"
     return f"{text}."

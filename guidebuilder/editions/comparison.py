@@ -33,7 +33,8 @@ class Value(Record):
 class Change(Record):
     """A side is None where its guide has no value. `change` needs one unit on both, and `percent` two rents.
 
-    `place` has the class or answer for each feature, and `order` its position among them.
+    `place` has the class or answer for each feature, and `order` its position among them. `refusal` says
+    why a flat from a file has no rent.
     """
 
     label: str
@@ -43,6 +44,7 @@ class Change(Record):
     new: Value | None
     change: Number | None
     percent: Number | None
+    refusal: str = ""
 
     @classmethod
     def of(cls, label: str, old: Value | None, new: Value | None, pieces: Mapping[str, Piece] = {}) -> Self:
@@ -60,7 +62,7 @@ class Change(Record):
 
     @property
     def differs(self) -> bool:
-        return self.change != 0
+        return self.change != 0 and bool(self.old or self.new)
 
 
 class Edition(Record):
@@ -91,7 +93,7 @@ class Comparison(Record):
     placement: tuple[Change, ...]
     lower: tuple[Change, ...]
     upper: tuple[Change, ...]
-    flats_from: Literal["typical", "file"] = "typical"
+    flats_from: Literal["typical", "file"]
     flats: tuple[Change, ...]
 
     @property
@@ -106,8 +108,10 @@ class Comparison(Record):
         return [*dict.fromkeys(row for row, _ in cells)], [column for column, _ in columns], cells
 
 
-def compare(old: Guide | str | Path, new: Guide | str | Path) -> Comparison:
-    """Any two guides. Where their classes differ, each is cut at the other's edges."""
+def compare(
+    old: Guide | str | Path, new: Guide | str | Path, flats: str | Path | None = None, sheet: str | None = None
+) -> Comparison:
+    """Any two guides. The file `flats`, as for a portfolio, takes the place of typical flats."""
     first, second = (guide if isinstance(guide, Guide) else Guide.load(guide) for guide in (old, new))
     pair = _Pair(aligned(first, second), second)
     before, alike = pair.guides[0], set(pair.guides[0].base.features) == set(second.base.features)
@@ -124,8 +128,17 @@ def compare(old: Guide | str | Path, new: Guide | str | Path) -> Comparison:
         placement=tuple(pair.lists(before.placement, second.placement)),
         lower=tuple(pair.tables(before.span.lower, second.span.lower)),
         upper=tuple(pair.tables(before.span.upper, second.span.upper)),
-        flats=tuple(pair.typical_flats()),
+        flats_from="file" if flats else "typical",
+        flats=tuple(_given_flats(first, second, Path(flats), sheet) if flats else pair.typical_flats()),
     )
+
+
+def _given_flats(old: Guide, new: Guide, path: Path, sheet: str | None) -> Iterator[Change]:
+    from guidebuilder.editions.portfolio import priced_twice
+
+    word = {"de": "Zeile", "en": "Row"}[new.language]
+    for row, before, after, refusal in priced_twice(old, new, path, sheet):
+        yield Change.of_rents(f"{word} {row}", before, after).model_copy(update={"refusal": refusal})
 
 
 class _Pair(Overlay):

@@ -11,6 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from guidebuilder.arrays import Floats
 from guidebuilder.editions.comparison import Change, Comparison
 from guidebuilder.report.drawing import GREY, INK, localise, panels, styled
 from guidebuilder.report.formats import Formats
@@ -69,19 +70,18 @@ class _Drawing:
         for (area, other), cell in cells.items():
             grid[rows[area], columns[other]] = np.nan if cell.percent is None else cell.percent
         known = grid[np.isfinite(grid)]
-        low, high = (known.min(), known.max()) if known.size else (0, 0)
-        margin = max(_LEAST_RANGE - (high - low), 0) / 2
+        low, high = _scale(known)
         shades = LinearSegmentedColormap.from_list("", [self._look.tint(0.06), self._look.colour])
         hatch = {"hatch": "////", "fill": False, "edgecolor": GREY, "linewidth": 0, "zorder": 0}
         axes.add_patch(Rectangle((0, 0), len(others), len(areas), **hatch))  # type: ignore[arg-type]
-        mesh = axes.pcolormesh(np.ma.masked_invalid(grid), cmap=shades, vmin=low - margin, vmax=high + margin)
+        mesh = axes.pcolormesh(np.ma.masked_invalid(grid), cmap=shades, vmin=low, vmax=high)
         scale = axes.inset_axes((1.02, 0, 0.025, 1))
         ticks = MaxNLocator(6, steps=[1, 2, 5, 10])
         axes.figure.colorbar(mesh, scale, label=self._word("change"), ticks=ticks, format=FuncFormatter(self._signed))
         if grid.size <= _MOST_NUMBERS and len(others) <= 12 and len(areas) <= 30:
             for (row, column), value in np.ndenumerate(grid):
                 if np.isfinite(value):
-                    colour = "white" if value > low - margin + 0.6 * (high - low + 2 * margin) else INK
+                    colour = "white" if value > low + 0.6 * (high - low) else INK
                     text = self._signed(value)
                     axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=7.5)
         for axis, labels in ((axes.xaxis, others), (axes.yaxis, areas)):
@@ -103,7 +103,8 @@ class _Drawing:
         if len(flats) <= _MOST_ROWS:
             self._pairs(axes, title, flats, "€/m²")
             return
-        axes.hist([float(flat.percent) for flat in flats if flat.percent is not None], 30, color=self._look.colour)
+        percents = np.array([flat.percent for flat in flats if flat.percent is not None], dtype=float)
+        axes.hist(percents, 31, range=_scale(percents), color=self._look.colour)
         axes.set(xlabel=self._word("change"), ylabel=self._word("flats"))
         axes.set_title(title, loc="left")
 
@@ -124,6 +125,12 @@ class _Drawing:
 def _euros(change: Change, otherwise: Decimal) -> list[Decimal]:
     sides = (change.old, change.new)
     return [otherwise if side is None else side.amount if side.euros is None else side.euros for side in sides]
+
+
+def _scale(percents: Floats) -> tuple[float, float]:
+    low, high = (percents.min(), percents.max()) if percents.size else (0, 0)
+    margin = max(_LEAST_RANGE - (high - low), 0) / 2
+    return low - margin, high + margin
 
 
 def _distance(change: Change) -> Decimal:

@@ -47,6 +47,8 @@ def update(
 def compare(
     old: Annotated[Path, Argument(metavar="OLD", help="A guide.json, or the TOML file of a typed-in guide.")],
     new: Annotated[Path, Argument(metavar="NEW", help="The guide to compare it with.")],
+    flats: Annotated[Path | None, Option(metavar="FILE", help="Price these flats in place of typical ones.")] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet, if that file is a workbook.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Also draw a figure: SVG, PNG or PDF.")] = None,
     in_full: Annotated[bool, Option("--all", help="List every value, the unchanged ones too.")] = False,
     as_json: AsJson = False,
@@ -61,7 +63,7 @@ def compare(
         if kind not in ("svg", "png", "pdf"):
             raise GuidebuilderError(f"{out}: the name of the figure must end in .svg, .png or .pdf.")
         require_new(out)
-    comparison = run(old, new)
+    comparison = run(old, new, flats, sheet)
     if out:
         from guidebuilder.report.comparison import comparison_figure
 
