@@ -28,7 +28,7 @@ before <- megabytes(gc(reset = TRUE)[, "used"])
 fitted_model <- fit()  # the first run also loads code
 peak <- megabytes(gc()[, "max used"]) - before
 seconds <- c()
-while (sum(seconds) < as.numeric(arguments[4])) {
+while (sum(seconds) < as.numeric(arguments[4]) * if (length(seconds) < 3) 4 else 1) {
   start <- clock()
   fit()
   seconds <- c(seconds, clock() - start)

@@ -5,7 +5,7 @@ ours     REML smoothing, robust standard errors (HC3, or CR2 for clusters) with 
 gam      mgcv with REML, the same splines and model-based standard errors. It knows no clusters
 bam      the same with discrete=TRUE, which rounds the numbers to a grid
 pyGAM    P-splines with 10 functions; its default search of 11 penalties, each shared by all curves
-GLMGam   statsmodels' B-splines with 10 functions; ONE fit at a fixed penalty, as its search takes a hundred fits
+GLMGam   statsmodels' B-splines with 10 functions; ONE fit at a fixed penalty, without a search for it
 
 Memory is the peak that one fit adds, as tracemalloc or R's gc() counts it. Neither sees a library's own C arrays.
 """
@@ -33,7 +33,7 @@ from threadpoolctl import threadpool_limits
 from guidebuilder import AdditiveRegressor
 
 RSCRIPT = ["Rscript", str(Path(__file__).with_suffix(".R"))]
-BUDGET = 1.0  # seconds of timed runs for each side, after one run that is not timed
+BUDGET = 1.0  # seconds of timed runs for each side, or four times that to get three runs. One run before is not timed
 LARGE = 100_000  # from here, gam and the Python peers take minutes
 
 # Flats, features, splines, and how they were sampled. Areas have two decimals.
@@ -94,7 +94,7 @@ def measured(task: Callable[[], object], cpu: bool) -> Cost:
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     clock, runs = time.process_time if cpu else time.perf_counter, list[float]()
-    while sum(runs) < BUDGET:
+    while sum(runs) < BUDGET * (4 if len(runs) < 3 else 1):
         start = clock()
         task()
         runs.append(clock() - start)
