@@ -28,7 +28,8 @@ from guidebuilder import AdditiveRegressor, GuidebuilderError, plot_curves
 COLUMNS = ["area", "year", "location", "bath", "balcony"]
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": "it fits 31 coefficients to 15 rows, which we refuse; "
-    "and for curves, sampling weights are not repeated rows"
+    "and for curves, sampling weights are not repeated rows",
+    "check_array_api_input": "two of its columns follow from two others, which we refuse",  # needs SCIPY_ARRAY_API=1
 }
 
 
@@ -56,7 +57,7 @@ def test_scikit_learns_checks(estimator, check):
 
 
 def test_without_curves_whole_weights_equal_repeated_rows_and_scikit_learns_fit(flats):
-    """What the one failing check asks, on a model that is identified."""
+    """What the check on weights asks, on a model that is identified."""
     weights, columns = np.arange(len(flats)) % 4, flats[["area", "bath"]]
     repeated = flats.loc[flats.index.repeat(weights)]
     expected = LinearRegression().fit(columns, flats.rent, weights).predict(columns)
