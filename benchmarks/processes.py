@@ -32,11 +32,11 @@ def measure(command: Sequence[object], runs: int = 1) -> Cost:
 
 
 def _once(command: list[str]) -> Cost:
-    peaks, ended = dict[int, int](), Event()
+    peaks, ended = [0.0], Event()
 
     def sample() -> None:
         while not ended.wait(_SAMPLE_SECONDS):
-            _note_peaks(process.pid, peaks)
+            peaks.append(_megabytes(process.pid))
 
     with tempfile.TemporaryFile() as output:
         before, start = os.times(), time.perf_counter()
@@ -49,22 +49,24 @@ def _once(command: list[str]) -> Cost:
             output.seek(0)
             raise RuntimeError(f"{' '.join(command)} ended with {status}:\n{output.read().decode()[-2000:]}")
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
-    return Cost(seconds, cpu, sum(peaks.values()) * 1024 / 1e6)
+    return Cost(seconds, cpu, max(peaks))
 
 
-def _note_peaks(process: int, peaks: dict[int, int]) -> None:
-    """Each process's own peak, as the kernel keeps it. Their sum is more than they ever hold at one time."""
+def _megabytes(process: int, parents_command: bytes = b"") -> float:
+    """The sum of the peaks that the kernel keeps for a process and for each of its living descendants."""
     with suppress(OSError):  # it has just ended
-        if peak := re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process}/status").read_text()):
-            peaks[process] = int(peak[1])
-        for children in Path(f"/proc/{process}/task").glob("*/children"):
-            for child in children.read_text().split():
-                _note_peaks(int(child), peaks)
+        folder = Path(f"/proc/{process}")
+        command = (folder / "cmdline").read_bytes()
+        # Until a child has started its own program, it shows its parent's memory.
+        if command != parents_command and (peak := re.search(r"VmHWM:\s+(\d+)", (folder / "status").read_text())):
+            children = (int(child) for file in folder.glob("task/*/children") for child in file.read_text().split())
+            return int(peak[1]) * 1024 / 1e6 + sum(_megabytes(child, command) for child in children)
+    return 0
 
 
 def delay_after_saving(command: Sequence[object], file: Path, last_line: bytes, runs: int) -> Cost:
     """From saving `file` by rename, as editors do, until the running command has printed `last_line` again."""
-    delays, peaks = [], dict[int, int]()
+    delays, peaks = [], [0.0]
     with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE) as process:
         try:
             for _ in range(runs + 1):
@@ -72,9 +74,9 @@ def delay_after_saving(command: Sequence[object], file: Path, last_line: bytes, 
                 if not any(last_line in line for line in process.stdout or ()):
                     raise RuntimeError(f"{command} has ended.")
                 delays.append(time.perf_counter() - start)
-                _note_peaks(process.pid, peaks)
+                peaks.append(_megabytes(process.pid))
                 (draft := file.with_suffix(".draft")).write_bytes(file.read_bytes() + b"\n")
                 draft.replace(file)
         finally:
             process.send_signal(signal.SIGTERM)
-    return Cost(median(delays[1:]), float("nan"), sum(peaks.values()) * 1024 / 1e6)
+    return Cost(median(delays[1:]), float("nan"), max(peaks))

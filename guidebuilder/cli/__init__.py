@@ -19,8 +19,8 @@ def main() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # Windows writes to files in a code page without ρ or ≥
-        # Imports and page layout make many objects and little garbage. Searching them took a fifth of `fit`.
-        gc.set_threshold(500_000, 5, 5)
+        # Imports and page layout make many objects and little garbage. Searching them often slows both.
+        gc.set_threshold(50_000)
         try:
             run_command()
         finally:

@@ -1,5 +1,6 @@
 """`fit --watch`: fits again whenever a file that the last fit read is saved."""
 
+import gc
 import sys
 import time
 from pathlib import Path
@@ -64,6 +65,7 @@ def watch(study: Path, survey: Path | None, compare: bool) -> NoReturn:
                 show_changes(earlier, last)
         say(f"\nWatching {_names(list(files.stamps))}. Ctrl-C ends it.\n")
         sys.stdout.flush()
+        gc.collect()  # now, so that a day of fits neither piles up nor pauses for it
         cause = f", after a change to {_names(files.wait())}"
 
 
