@@ -30,8 +30,8 @@ def running_in(group):
             yield path.parent.name
 
 
-def interrupted(arguments, at):
-    """Presses Ctrl-C once the terminal shows `at`. Gives the exit status and all that was shown."""
+def interrupted(arguments, at, processes=1):
+    """Presses Ctrl-C once the terminal shows `at` and so many processes run. Gives the status and the screen."""
     screen, terminal = os.openpty()
     command = [sys.executable, "-m", "guidebuilder", *map(str, arguments)]
     process = subprocess.Popen(
@@ -46,7 +46,7 @@ def interrupted(arguments, at):
         ):
             assert time.monotonic() < deadline, shown[-2000:]
             shown += os.read(screen, 65536) if ready else b""
-            if not pressed and at.encode() in shown:
+            if not pressed and at.encode() in shown and len(list(running_in(process.pid))) >= processes:
                 os.killpg(process.pid, signal.SIGINT)
                 pressed = True
     finally:
@@ -58,12 +58,16 @@ def interrupted(arguments, at):
 
 
 @on_linux
-@pytest.mark.parametrize(("at", "jobs"), [(Phase.EVIDENCE, 2), (Phase.CHALLENGERS, 2), (Phase.CHALLENGERS, 1)])
+@pytest.mark.parametrize(
+    ("at", "jobs"), [(Phase.EVIDENCE, 2), (Phase.CHALLENGERS, 2), (Phase.CHALLENGERS, 1), (Phase.DOCUMENTS, 2)]
+)
 def test_ctrl_c_ends_a_build_with_its_workers_and_writes_nothing(tmp_path, at, jobs):
     # This network would train for far longer than the test waits.
     endless = {"hidden_layer_sizes": [512, 512], "max_iter": 5000}
-    study = write_study(tmp_path, town(), benchmark={"models": ["mlp"], "parameters": {"mlp": endless}})
-    status, shown = interrupted(["build", study, "--out", tmp_path / "out", "--jobs", jobs], at)
+    network = {"models": ["mlp"], "parameters": {"mlp": endless}}
+    study = write_study(tmp_path, town(), benchmark={} if at is Phase.DOCUMENTS else network)
+    # At most two processes track resources, so a fourth is a worker.
+    status, shown = interrupted(["build", study, "--out", tmp_path / "out", "--jobs", jobs], at, 4 if jobs > 1 else 1)
     assert status == 130
     assert re.search(r"About \d+:\d\d left", shown)
     assert not re.search("Traceback|Warning|Error|KeyboardInterrupt", shown)

@@ -17,8 +17,8 @@ _USUAL_SECONDS: dict[str, float] = {
     Phase.EVIDENCE: 3,
     Phase.CHALLENGERS: 7,
     Phase.HELD_OUT: 14,
-    Phase.EXPLANATIONS: 3,
-    Phase.DOCUMENTS: 7,
+    Phase.EXPLANATIONS: 1.5,
+    Phase.DOCUMENTS: 9,
     Phase.COMPARING: 3,
 }
 

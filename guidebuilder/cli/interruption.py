@@ -52,7 +52,7 @@ def _leave() -> NoReturn:
     from multiprocessing import active_children
 
     for worker in active_children():
-        worker.kill()
+        worker.terminate()
     with suppress(OSError):  # Ctrl-C also ends a program that reads our output
         sys.stdout.flush()
         print("\nStopped.", file=sys.stderr, flush=True)
