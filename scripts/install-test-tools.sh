@@ -9,6 +9,8 @@ need certutil libnss3-tools
 need softhsm2-util softhsm2
 need chromium chromium
 need npm npm
+need unzip unzip
+need openssl openssl
 Rscript -e 'library(mgcv)' >/dev/null 2>&1 || packages="$packages r-cran-mgcv"
 
 install="apt-get update -qq && apt-get install -y -qq$packages"

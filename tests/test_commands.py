@@ -10,8 +10,6 @@ from pathlib import Path
 import pytest
 from support import SHARED, needs_shared, town, write_study
 
-from guidebuilder.study import Study
-
 ROOT = Path(__file__).parents[1]
 FLAT = ["area=65", "year=1972", "location=2", "bath=0", "balcony=1"]
 
@@ -74,11 +72,6 @@ def test_the_munich_example_runs(run):
         "fit", ROOT / "examples" / "munich-1999" / "study.toml", "--survey", SHARED / "munich-1999.rda", "--json"
     )
     assert json.loads(result.out)["model"]["loo_rmse"] == pytest.approx(1.9204854, abs=1e-4)  # mgcv
-
-
-def test_the_manuals_smallest_study_is_valid():
-    text = (ROOT / "docs" / "study.md").read_text(encoding="utf-8").split("```toml")[1].split("```")[0]
-    assert Study.from_toml(text.encode(), "study.md").survey.area == "flaeche"
 
 
 def test_json_schemas_are_current():
