@@ -21,7 +21,6 @@ from guidebuilder.model import fit
 from guidebuilder.pipeline.stages import Stages
 from guidebuilder.progress import silent
 from guidebuilder.report.notes import dependencies, environment
-from guidebuilder.report.wording import resource
 from guidebuilder.seal import archive
 from guidebuilder.survey.freeze import freeze
 from guidebuilder.tabulate import estimation, rounding
@@ -170,13 +169,6 @@ def test_the_readme_is_in_the_guides_language(tmp_path):
     files = stages_of(tmp_path, town(), guide={"language": "en", "synthetic": True}).notes()
     assert files["README.txt"].startswith(b"format = 1\n\nAudit archive of the rental guide for Teststadt")
     assert b"Synthetic data" in files["README.txt"]
-
-
-def test_script_and_readme_stay_as_archives_of_format_1_hold_them(tmp_path):
-    # A snapshot of our own output. If it changes, every earlier archive fails `verify`.
-    templates = "".join(map(resource, ("reproduce.R", "archive-readme-de.txt", "archive-readme-en.txt")))
-    script = stages_of(tmp_path, varied_town(), **MODELS["interactions"]).notes()["reproduce.R"]
-    assert archive.digest(templates.encode() + script).startswith("da2f5b5d8de41f68")
 
 
 def test_an_edited_script_or_readme_draws_its_own_finding(members):

@@ -27,6 +27,8 @@ def test_every_misspelt_key_is_reported_with_the_right_one(tmp_path):
         ({"guide": {"reference_date": 2026}}, "should be a date"),
         ({"model": {"exclusive": [["bath", "balkony"]]}}, 'Did you mean "balcony"'),
         ({"tables": {"span_trim": 0.3}}, "§ 16 Abs. 3 MsV"),
+        ({"features": {".weight": {"kind": "flag"}}}, "start with a dot"),
+        ({"labels": {"jahr": "Jahr"}}, "labels names"),
         ({"features": {"rent": {"kind": "linear"}}}, "use the rent itself"),
         ({"features": {"location": {"kind": "category", "levels": {"1": "2", "2": "x"}}}}, "two things"),
         (

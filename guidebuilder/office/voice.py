@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
-from guidebuilder.errors import collecting, refuse
+from guidebuilder.errors import GuidebuilderError, collecting, refuse
 from guidebuilder.study.publication import DirectorySettings, PublicationSettings
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ class Voice:
         from guidebuilder.office.logo import read_logo
         from guidebuilder.office.texts import read_texts
 
+        if frozen and settings.directory and settings.directory.file != DIRECTORY:
+            raise GuidebuilderError(f"An archive's directory is {DIRECTORY}; no other reader sees an untrusted file.")
         problems: list[str] = []
         texts, logo, directory = {}, None, None
         with collecting(problems):

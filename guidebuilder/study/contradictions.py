@@ -33,6 +33,8 @@ def _features(study: "Study") -> Iterator[str]:
     for name, feature in study.features.items():
         if "=" in name or ":" in name:
             yield f'features has {quoted(name)}, but a name cannot contain "=" or ":". Rename it under [columns].'
+        if name.startswith("."):
+            yield f"features has {quoted(name)}, but only computed columns start with a dot. Rename it under [columns]."
         if feature.sign and not study.selection:
             yield f"features.{name}.sign only has an effect with a [selection] section."
 
