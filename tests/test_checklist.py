@@ -145,6 +145,16 @@ def test_our_own_standard_for_the_span(plain, coverage, count, status):
     assert found["coverage"] == status
 
 
+def test_a_table_must_show_or_explain_a_feature_that_matters(tmp_path):
+    flats = town(900, noise=0.3).assign(bath=lambda f: (f.index % 9 == 0).astype(int))
+    flats["rent"] += 5 * flats.bath
+    found = statuses(checklist_of(stages_of(tmp_path, flats, features=TAGGED, model={"form": "table"})))
+    assert (found["kinds"], found["placement"]) == ("not_met", "missing")
+    cells = {"cells": ["bath", "balcony"]}
+    found = statuses(checklist_of(stages_of(tmp_path, features=TAGGED, model={"form": "table"}, tables=cells)))
+    assert (found["kinds"], found["placement"]) == ("met", "met")
+
+
 def test_only_our_own_standards_lack_a_provision(plain):
     assert {duty.key for duty in plain.duties() if not duty.provision} == {"significance", "bias", "coverage"}
     assert all("duty" in wording("de")["duties"][duty.key] for duty in plain.duties())

@@ -189,5 +189,6 @@ def test_no_variant_gives_away_a_single_rent(tmp_path):
     flats.loc[0, "rent"] += 6
     assert stages_of(tmp_path, flats).sample.flagged.sum() < 5
     variant = stages_of(tmp_path).part("sensitivity").variants["without_flagged"]
-    assert (variant.flats_changed, variant.worst_cell) == (None, round(variant.worst_cell, 2))
+    assert (variant.flats_changed, variant.cell, variant.surcharges) == (None, None, ())
+    assert variant.worst_cell == round(abs(variant.worst_cell), 2)
     assert stages_of(tmp_path, model={"form": "table"}).part("sensitivity").variants["without_flagged"].worst_cell == 0

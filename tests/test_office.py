@@ -1,10 +1,12 @@
 """The office's texts, logo, colour and directory."""
 
 import io
+from datetime import date
 
+import pandas as pd
 import pytest
 from PIL import Image
-from support import refusal, stages_of, town
+from support import FEATURES, refusal, stages_of, town
 
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.office.directory import Directory
@@ -15,7 +17,8 @@ from guidebuilder.report.fonts import require_printable
 from guidebuilder.report.look import Look
 from guidebuilder.study.publication import DirectorySettings, PublicationSettings
 
-TEXTS = "# Vorwort\n\nGrüße für „alle“ – 5 €.\n\n## Dank\n\n# AUSREISSER:\nGeprüft.\n\n# frame\n\n…\n"
+TEXTS = "# Vorwort\n\nGrüße für „alle“ – 5 €.\n\n## Dank\n\n# AUSREISSER:\nGeprüft.\n\n"
+TEXTS += "# frame\n\n… <!-- noch\nausfüllen -->\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -45,7 +48,20 @@ def test_markdown_gives_no_markup_of_its_own_and_keeps_numbers():
     html = to_html('<img src="file:///x"> [Amt](https://amt.example) <https://b.example>\n\n15. Mai war Schluss.')
     assert ("<img" in html, "<a" in html) == (False, False)
     assert "Amt (https://amt.example) https://b.example" in html
-    assert "15.</span>Mai" in html
+    assert "<p>15. Mai war" in html
+
+
+@pytest.mark.parametrize(
+    ("typed", "html"),
+    [
+        ("Mieter*innen und *alle* Vermieter*innen", "Mieter*innen und <em>alle</em> Vermieter*innen"),
+        ("Stichtag war der\n1. Mai 2026", "der<br />\n1. Mai 2026"),
+        ("•\teins\n• zwei", '<span class="marker">•</span>zwei'),
+        ("3. drei\n7. sieben", "7.</span>sieben"),
+    ],
+)
+def test_texts_stay_as_typed(typed, html):
+    assert html in to_html(typed)
 
 
 def image(kind, size=(40, 20), **options):
@@ -93,6 +109,23 @@ def test_a_directory_must_be_one(tmp_path):
         Directory.read(DirectorySettings(file="s.csv"), (tmp_path / "survey.csv").read_bytes())
     with pytest.raises(GuidebuilderError, match="20,000"):
         Directory.read(DirectorySettings(file="s.csv"), b"a;b\n" + b"x;y\n" * 20_001)
+
+
+def test_a_directory_that_a_spreadsheet_or_a_typing_error_has_spoilt(tmp_path):
+    table = pd.DataFrame({"PLZ": [1067, 80331], "Nr.": ["1-5", "2"], "Lage": ["gut", "Schön"]})
+
+    def read(table):
+        table.to_excel(tmp_path / "s.xlsx", index=False)
+        features = {"location": FEATURES["location"] | {"legal": "location"}}
+        return stages_of(tmp_path, town(), features=features, publication={"directory": {"file": "s.xlsx"}}).voice
+
+    assert read(table).directory.rows[0] == ("01067", "1-5", "gut")
+    for spoilt, message in (
+        ({"Nr.": [date(2026, 3, 1), "2"]}, "2026-03-01"),
+        ({"Lage": ["gut", "sehr gut"]}, "sehr gut"),
+    ):
+        with pytest.raises(GuidebuilderError, match=message):
+            read(table.assign(**spoilt))
 
 
 def test_check_reads_the_offices_files(run, tmp_path):

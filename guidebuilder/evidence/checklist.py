@@ -19,6 +19,7 @@ Status = Literal["met", "not_met", "declared", "missing"]
 
 # Ours: how far a weighted share, or a group's coverage by the span, may be from its target.
 SHARE_WITHIN, COVERAGE_WITHIN = 0.02, 0.1
+_MOST = 0.5  # a feature leaves the span if most of its flats do
 _PRICED_IN_LAW = ("size", "condition", "fittings", "energy")
 
 
@@ -36,10 +37,12 @@ class Duty(Record):
     names: tuple[str, ...] = ()
 
 
-def insignificant(study: Study, guide: Guide, model: ModelSummary) -> tuple[str, ...]:
-    """Of the effects that the guide prices."""
-    priced = (name for name in model.p_values if set(name.split(":")) <= set(guide.questions))
-    return tuple(name for name in priced if model.p_values[name] >= study.model.significance)
+def insignificant(study: Study, model: ModelSummary, among: Collection[str]) -> tuple[str, ...]:
+    """A feature whose interaction is significant matters, whatever its effect at the reference level."""
+    level = study.model.significance
+    strong = {feature for name, p in model.p_values.items() if p < level for feature in name.split(":")}
+    weak = (name for name, p in model.p_values.items() if p >= level and name not in strong)
+    return tuple(name for name in weak if all(feature in among for feature in name.split(":")))
 
 
 def uneven_groups(study: Study, validation: HeldOut) -> tuple[Coverage, ...]:
@@ -48,9 +51,9 @@ def uneven_groups(study: Study, validation: HeldOut) -> tuple[Coverage, ...]:
     return tuple(group for group in large if round(abs(group.coverage - aimed_at), 9) > COVERAGE_WITHIN)
 
 
-def largest_share_gap(sample: SampleSummary) -> float:
-    groups = (group for margin in sample.margins if not margin.is_strata for group in margin.groups)
-    return max((round(abs(g.weighted - g.population), 9) for g in groups if g.weighted and g.population), default=0)
+def largest_share_gap(sample: SampleSummary, kind: Literal["weighted", "unweighted"] = "weighted") -> float:
+    shares = ((getattr(g, kind), g.population) for m in sample.margins if not m.is_strata for g in m.groups)
+    return max((round(abs(share - aim), 9) for share, aim in shares if share and aim), default=0)
 
 
 def location_features(study: Study, guide: Guide) -> tuple[str | None, list[str]]:
@@ -98,16 +101,19 @@ class Checklist:
             *self._own_standards(),
         )
 
-    def _declaration(self, key: str, provision: str, computed: object = False) -> Duty:
-        """Met where the data show it, and otherwise up to the office."""
+    def _declaration(self, key: str, provision: str, computed: object = False, stated: object = False) -> Duty:
+        """Met where the data show it, and otherwise up to the office, in its settings or else in a text."""
+        if stated:
+            return _stated(key, provision, True)
         return _computed(key, provision) if computed else _stated(key, provision, key in self.declared, declaration=key)
 
     def _civil_code(self) -> Iterator[Duty]:
         study, survey, publication = self.study, self.study.survey, self.study.publication
+        special = any("549" in (rule.provision or "") for rule in study.exclude)
         yield self._declaration("six-years", law.LOOKBACK_YEARS.source, survey.tenancy_start or survey.last_change)
         yield self._declaration("price-bound", law.PRICE_BOUND, survey.price_bound)
-        special = any("549" in (rule.provision or "") for rule in study.exclude)
-        yield self._declaration("special-lets", "§ 549 Abs. 2, 3 BGB", special)
+        # Whether the office's rules catch all such tenancies is its own word.
+        yield self._declaration("special-lets", "§ 549 Abs. 2, 3 BGB", stated=special)
         untagged = tuple(name for name, feature in study.features.items() if not feature.legal)
         yield _stated("legal-features", "§ 558 Abs. 2 Satz 1 BGB", not untagged, names=untagged)
         if publication.inhabitants is None or publication.inhabitants > law.COMPULSORY_ABOVE.value:
@@ -145,13 +151,15 @@ class Checklist:
             yield _computed("sample-size", law.SAMPLE_FLATS.source, enough)
 
     def _method(self) -> Iterator[Duty]:
-        yield _computed("net-rent", "§ 12 Abs. 1 MsV")
+        yield _stated("net-rent", "§ 12 Abs. 1 MsV", True)
         removed = (stage for stage in self.sample.excluded if stage.kind in ("outlier", "decision", "plausibility"))
         yield self._declaration("outliers", law.OUTLIERS, all(stage.count == 0 for stage in removed))
         yield _computed("preparation", "§ 12 Abs. 3 MsV")
         if self.guide.form == "table":
             yield _computed("cells", "§ 13 MsV")
             yield _computed("span", "§ 15 MsV")
+            leaving = [g for g in self.validation.groups if g.feature in self.guide.unpriced and g.coverage < _MOST]
+            yield self._declaration("placement", "§ 15 MsV", not leaving and "placement" not in self.declared)
             return
         yield _computed("tests", "§ 14 Abs. 1 MsV")
         yield _computed("validation", "§ 14 Abs. 2 MsV")
@@ -163,7 +171,10 @@ class Checklist:
         provision = "§ 20 Abs. 1 MsV" if self.guide.form == "table" else "§ 16 Abs. 2 MsV"
         yield _stated("definitions", provision, not undefined, names=undefined)
         yield self._declaration("dwellings", "§ 17 MsV")
-        tags = {feature.legal for feature in self.study.features.values()} | {"size"}
+        # A feature need not be shown if it was tested and has no effect, or if the selection dropped it.
+        level = self.study.model.significance
+        left_out = {name for name in self.guide.unpriced if self.model.p_values.get(name, 1) < level}
+        tags = {feature.legal for name, feature in self.study.features.items() if name not in left_out} | {"size"}
         lacking = tuple(kind for kind in _PRICED_IN_LAW if kind not in tags)
         yield _computed("kinds", "§ 18 MsV", None if lacking and None in tags else not lacking, names=lacking)
         yield self._declaration("double-counting", "§ 18 MsV")
@@ -173,12 +184,10 @@ class Checklist:
         if zoning:
             matters = self.model.p_values.get(zoning, 1) < self.study.model.significance
             yield _computed("zones", "§ 19 Abs. 1 MsV", matters, names=(zoning,))
-        yield self._declaration("zoning", "§ 19 Abs. 2, 5 MsV" if zoning else "§ 19 Abs. 1 MsV")
-        if zoning and self.study.publication.directory:
-            yield _stated("zone-map", "§ 19 Abs. 3 MsV", True)
-        elif zoning:
-            yield self._declaration("zone-map", "§ 19 Abs. 3 MsV")
-        if others:
+        yield self._declaration("zoning", "§ 19 Abs. 2, 5 MsV" if zoning or others else "§ 19 Abs. 1 MsV")
+        if zoning or others:
+            yield self._declaration("zone-map", "§ 19 Abs. 3 MsV", stated=self.study.publication.directory)
+        if zoning and others:
             yield self._declaration("location-surcharges", "§ 19 Abs. 4 MsV")
 
     def _documents(self) -> Iterator[Duty]:
@@ -190,7 +199,7 @@ class Checklist:
         yield _computed("publication", months.source, published <= deadline if published else None)
 
     def _own_standards(self) -> Iterator[Duty]:
-        weak = insignificant(self.study, self.guide, self.model)
+        weak = insignificant(self.study, self.model, self.guide.questions)
         yield _computed("significance", None, not weak, names=weak)
         yield _computed("bias", None, not any(group.significant for group in self.bias))
         yield _computed("coverage", None, not uneven_groups(self.study, self.validation))

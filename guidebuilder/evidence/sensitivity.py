@@ -24,7 +24,10 @@ Predict = Callable[[Floats], Floats]
 
 
 class Variant(Record):
-    """Changes in €/m², in the order of `Sensitivity.surcharges`. They are `None` where it cannot be fitted."""
+    """Changes in €/m², in the order of `Sensitivity.surcharges`. They are `None` where it cannot be fitted.
+
+    If it changes fewer than five flats, only the sizes of the first two are given.
+    """
 
     flats_changed: int | None
     mean_rent: Figure | None = None
@@ -103,13 +106,19 @@ def sensitivity(estimation: Estimation, sample: Sample, landlords: Sequence[Mask
         except ValueError:  # it cannot be fitted, or has no printed cell in common with the guide
             variants[name] = Variant(flats_changed=changed)
             continue
-        digits = 2 if changed is None else 6  # too coarse to work back to a few flats' rents
+        mean = np.average(rents[known], weights=flats.weights[known])
+        if changed is None:
+            # Where the guide moves, and which way, would tell these few flats' features and rents.
+            variants[name] = Variant(
+                flats_changed=None, mean_rent=round(abs(mean), 2), worst_cell=round(abs(cells[worst]), 2)
+            )
+            continue
         variants[name] = Variant(
             flats_changed=changed,
-            mean_rent=round(np.average(rents[known], weights=flats.weights[known]), digits),
-            worst_cell=round(cells[worst], digits),
+            mean_rent=round(mean, 6),
+            worst_cell=round(cells[worst], 6),
             cell=probes.cells[worst],
-            surcharges=tuple(None if name == "table" else round(change, digits) for change in surcharges),
+            surcharges=tuple(None if name == "table" else round(change, 6) for change in surcharges),
         )
     return Sensitivity(surcharges=tuple(probes.surcharges), variants=variants)
 

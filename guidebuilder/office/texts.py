@@ -1,5 +1,6 @@
 """The office's Markdown files. Each first-level heading names the place where the text below it is printed."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,6 +16,7 @@ from guidebuilder.survey.cells import header_key
 
 MAX_TEXT_BYTES = 300_000
 MAX_NESTING = 12
+_MONTHS = "Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
 
 
 def read_texts(files: Mapping[str, bytes]) -> dict[str, str]:
@@ -41,7 +43,9 @@ def _sections(file: str, content: bytes) -> Iterator[tuple[int, str, str]]:
     decoded = from_bytes(content, cp_isolation=ENCODINGS).best() if len(content) <= MAX_TEXT_BYTES else None
     if decoded is None:
         raise GuidebuilderError(f"{file}: is not a text file of at most {MAX_TEXT_BYTES // 1000} kB. Save it as one.")
-    lines = unicodedata.normalize("NFC", str(decoded)).splitlines()
+    # Comments go, but their lines stay for the messages to count.
+    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), str(decoded))
+    lines = unicodedata.normalize("NFC", text).splitlines()
     tokens = _MARKDOWN.parse("\n".join(lines))
     for token in (token for token in tokens if token.map):
         where = f"{file}, line {(token.map or [0])[0] + 1}"
@@ -62,11 +66,14 @@ def _sections(file: str, content: bytes) -> Iterator[tuple[int, str, str]]:
 
 
 def to_html(markdown: str) -> Markup:
-    return Markup(_MARKDOWN.render(markdown))
+    """What a German writer types without meaning Markdown stays as typed."""
+    markdown = re.sub(r"(?<=\w)\*(?=\w)", r"\\*", markdown)  # Mieter*innen
+    markdown = re.sub(rf"(?m)^( *\d+)\.(?= +(?:{_MONTHS})\b)", r"\1\\.", markdown)
+    return Markup(_MARKDOWN.render(re.sub(r"(?m)^( *)[•▪–][ \t]+", r"\1- ", markdown)))
 
 
 def _marker(_renderer: Any, tokens: Any, at: int, *_: Any) -> str:
-    """As typed, since "15. Mai" at the start of a line is a list to Markdown, and must not become "1. Mai"."""
+    """As typed, since Markdown would count the items anew."""
     item = tokens[at]
     return f'<li><span class="marker">{escape(item.info + item.markup) if item.info else "•"}</span>'
 
@@ -77,7 +84,9 @@ def _address(_renderer: Any, tokens: Any, at: int, *_: Any) -> str:
     return "" if link.markup == "autolink" else f" ({escape(link.attrs['href'])})"
 
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "fence", "reference"])
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable(["code", "fence", "reference"])
+)
 _MARKDOWN.add_render_rule("list_item_open", _marker)
 _MARKDOWN.add_render_rule("link_close", _address)
 # The office's headings stay out of the outline, where they would pass for ours.

@@ -11,7 +11,7 @@ from guidebuilder.pipeline.sealing import Published, office_lists, seal
 from guidebuilder.pipeline.stages import Stages
 from guidebuilder.progress import Phase, Progress, silent
 from guidebuilder.report.companions import companions
-from guidebuilder.report.documents import documents, open_duties
+from guidebuilder.report.documents import documents, open_duties, raw_names
 from guidebuilder.report.fonts import require_printable
 from guidebuilder.report.notes import ENVIRONMENT, environment
 from guidebuilder.seal import archive
@@ -46,7 +46,7 @@ def build(
     signing_key = None if key is None else SigningKey.of(key, passphrase)
     original = Stages.from_files(study, survey)
     # Checked as the office wrote it, so that a refusal names the office's own files and rows.
-    notices = tuple(original.sample.values.notices())
+    notices = (*original.sample.values.notices(), *raw_names(original.study))
     models = chosen_models(original.study)
 
     publication, own_files = original.voice.frozen()

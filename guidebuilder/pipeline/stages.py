@@ -97,7 +97,10 @@ class Stages:
 
     @cached_property
     def voice(self) -> Voice:
-        return self.read_voice()
+        voice, features = self.read_voice(), self.study.features.values()
+        if voice.directory:
+            voice.directory.require_levels(next((f.levels for f in features if f.legal == "location" and f.levels), {}))
+        return voice
 
     @cached_property
     @_on_one_thread

@@ -1,9 +1,10 @@
 """The guide and its justification."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from typing import Any
 
+from guidebuilder.errors import listing, quoted
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
 from guidebuilder.office.places import PLACES
@@ -55,6 +56,15 @@ def documents(
         "guide.pdf": brochure(guide, voice, results.tables.example, imprint, basis),
         "justification.pdf": justification,
     }
+
+
+def raw_names(study: Study) -> Iterator[str]:
+    """A notice of what the documents would print as the survey or the study spells it."""
+    survey = study.survey
+    roles = {*survey.keys, survey.rent_column, survey.tenancy_start, survey.last_change, survey.price_bound}
+    unlabelled = (name for name in study.variables.types if study.label(name) == name.replace("_", " "))
+    if raw := [name for name in unlabelled if name not in roles and (name.islower() or "_" in name)]:
+        yield f"The documents may print {listing(map(quoted, raw))} as spelt here. Name them under [labels]."
 
 
 def open_duties(study: Study, guide: Guide, results: Results) -> tuple[str, ...]:

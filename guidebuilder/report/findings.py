@@ -23,6 +23,7 @@ _NAMED_SURCHARGES = 3
 class Surcharge(NamedTuple):
     amount: Decimal
     label: str
+    paired: bool
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Findings:
     """`advantage` is the share by which the best challenger's standard risk is below the spline's."""
 
     insignificant: tuple[str, ...]
+    insignificant_examined: tuple[str, ...]
     stiff_curves: tuple[str, ...]
     challengers: int
     learners: int
@@ -55,7 +57,11 @@ class Findings:
     lowering: tuple[Surcharge, ...]
     monthly_error: float
     easily_moved: bool
+    largest_cell_move: float
+    new_lets: float | None
+    unmet: frozenset[str]
     share_gap: float
+    unweighted_share_gap: float
     zoning: str | None
     other_locations: tuple[str, ...]
     duties: Mapping[str, int]
@@ -94,7 +100,8 @@ class Findings:
             form_advantage=1 - min(forms.values()) / results.validation.rmse,
             uneven_groups=checklist.uneven_groups(study, results.validation),
             strongest_variant=max(moves, key=moves.__getitem__, default=None),
-            insignificant=checklist.insignificant(study, guide, model),
+            insignificant=checklist.insignificant(study, model, guide.questions),
+            insignificant_examined=checklist.insignificant(study, model, study.features),
             stiff_curves=tuple(name for name, s in model.smooths.items() if s.max_edf > 2 and s.edf > 0.9 * s.max_edf),
             challengers=len(others),
             learners=sum(not score.court.states_effects for score in others.values()),
@@ -119,7 +126,11 @@ class Findings:
             easily_moved=any(
                 lever.goal == "cell" and lever.reached and lever.responses is None for lever in results.benchmark.levers
             ),
+            largest_cell_move=max((abs(v.worst_cell or 0) for v in results.sensitivity.variants.values()), default=0),
+            new_lets=next((group.weighted for group in results.sample.tenancies if group.label == "new"), None),
+            unmet=frozenset(duty.key for duty in results.checklist if duty.status == "not_met"),
             share_gap=checklist.largest_share_gap(results.sample),
+            unweighted_share_gap=checklist.largest_share_gap(results.sample, "unweighted"),
             zoning=zoning,
             other_locations=tuple(other_locations),
             duties=Counter(duty.status for duty in results.checklist if duty.provision and duty.key != "ordinance"),
@@ -128,10 +139,10 @@ class Findings:
 
 
 def _surcharges(guide: Guide) -> Iterator[Surcharge]:
-    """Those that stand by themselves and rest on enough flats."""
+    """Those of single features that rest on enough flats. To a `paired` one, an interaction may add."""
     paired = {axis.feature for table in guide.surcharges if table.axes[1:] for axis in table.axes}
-    for table in (table for table in guide.surcharges if table.axes[0].feature not in paired):
+    for table in (table for table in guide.surcharges if len(table.axes) == 1):
         question = guide.questions[table.axes[0].feature]
         for cell in (cell for cell in table.cells() if cell not in table.thin):
             label = question.label if question.kind == "flag" else guide.labels.cell(table, cell)
-            yield Surcharge(table.at(cell) or Decimal(0), label)
+            yield Surcharge(table.at(cell) or Decimal(0), label, table.axes[0].feature in paired)
