@@ -1,8 +1,10 @@
 """Refusals, and the phrases that they share. Each problem says where it is and what to do."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 
 
@@ -57,10 +59,10 @@ def require_new(path: Path) -> None:
         raise GuidebuilderError(f"{path}: there is no folder {path.parent}. Check the path.")
 
 
-def write_new(path: Path, content: bytes) -> None:
-    """It replaces no file, and leaves no half of one."""
+def write_new(path: Path, content: bytes, private: bool = False) -> None:
+    """It replaces no file, and leaves no half of one. A `private` file is its owner's alone."""
     with writing(path):
-        file = path.open("xb")
+        file = open(path, "xb", opener=partial(os.open, mode=0o600 if private else 0o666))  # noqa: SIM115
         try:
             with file:
                 file.write(content)

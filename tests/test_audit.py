@@ -94,7 +94,9 @@ def test_a_changed_calculator_or_workbook(members, audit):
     assert "tables.xlsx" not in audit(resealed(members | {"tables.xlsx": repacked}))["documents"]
     with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as copy:
         for name in package.namelist():
-            copy.writestr(name, re.sub(rb"<v>(\d+\.)", rb"<v>1\1", package.read(name), count=1))
+            copy.writestr(
+                name, re.sub(rb"<v>(\d+\.\d+)</v>", rb"<!--\g<0>--><v\n>1\1</v>", package.read(name), count=1)
+            )
     forged = {"tables.xlsx": stream.getvalue(), "calculator.html": members["calculator.html"].replace(b'"0.', b'"1.')}
     finding = audit(resealed(members | forged))["documents"]
     assert all(f"{name} is not what guide.json gives" in finding for name in forged)
@@ -114,7 +116,9 @@ def dishonestly(signed):
 
 
 def test_a_dishonest_office_changes_a_rent(members, audit, dishonestly):
-    assert set(audit(dishonestly(with_a_rent_changed(members)))) == {"sample", "model", "guide", "challengers"}
+    findings = audit(dishonestly(with_a_rent_changed(members)))
+    assert set(findings) == {"sample", "model", "guide", "challengers"}
+    assert findings["guide"].startswith("Wohnfläche: ")
 
 
 def test_a_dishonest_office_changes_a_score_which_quick_admits_it_cannot_see(
@@ -198,6 +202,7 @@ def test_missing_extra_and_repeated_members(members, audit, signed, tmp_path):
         if name in ("study.toml", "guide.json", "results.json", "guide.pdf", archive.MANIFEST):
             assert name in audit(rest)["files"]
     assert "not in the manifest" in audit(members | {"../extra.txt": b""})["files"]
+    assert "no file that a build writes" in audit(resealed(members | {".Rprofile": b""}))["files"]
     (tmp_path / "twice.zip").write_bytes(signed.built.archive.read_bytes())
     with zipfile.ZipFile(tmp_path / "twice.zip", "a") as package, pytest.warns(UserWarning, match="Duplicate"):
         package.writestr("guide.json", members["guide.json"])
@@ -212,6 +217,14 @@ def test_appended_unsigned_and_swapped_pdfs(members, audit):
 
 def test_a_copy_of_a_pdf_is_checked_too(signed, tmp_path):
     copy = signed.built.folder / "public" / "guide.pdf"
-    assert guidebuilder.verify(signed.built.archive, signed.certificate, copy).passed
+    assert guidebuilder.verify(
+        signed.built.archive, signed.certificate, copy, copy=copy.with_name("tables.xlsx")
+    ).passed
     (tmp_path / "copy.pdf").write_bytes(copy.read_bytes().replace(b"%PDF-1.7", b"%PDF-1.6"))
-    assert not guidebuilder.verify(signed.built.archive, signed.certificate, tmp_path / "copy.pdf").passed
+    verdict = guidebuilder.verify(
+        signed.built.archive, signed.certificate, tmp_path / "copy.pdf", copy=signed.certificate
+    )
+    assert ("copy.pdf" in verdict["signature"].findings[0], "office.pem" in verdict["documents"].findings[0]) == (
+        True,
+        True,
+    )

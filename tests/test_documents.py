@@ -24,7 +24,7 @@ from guidebuilder.seal.archive import unpack
 
 HOSTILE = '<link rel=attachment href="secret.txt">{{ 7*7 }}$x^$'
 TEXTS = f"""# foreword
-Dear *reader*, {HOSTILE} <script>x</script> Dvořák ✓ x\u0301 Woh\u00adnung.
+Dear *reader*, {HOSTILE} <script>x</script> Dvořák ✓ e\u0301 Woh\u00adnung.
 
 # placement
 ## Aid

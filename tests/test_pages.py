@@ -7,10 +7,11 @@ from dataclasses import replace
 import pytest
 from pypdf import PdfWriter
 from pypdf.annotations import FreeText
-from pypdf.generic import ContentStream, DecodedStreamObject, DictionaryObject, NameObject
+from pypdf.generic import ContentStream, DecodedStreamObject, DictionaryObject, NameObject, RectangleObject
 
 from guidebuilder.audit.pages import page_findings
 from guidebuilder.report.document import Document, Imprint
+from guidebuilder.report.fonts import with_stand_ins
 
 ROWS = "".join(f"<tr><th>Zeile {row}</th><td>{row + 10},41</td><td>{row},80</td></tr>" for row in range(60))
 TABLE = f"<table><thead><tr><th>Fläche</th><th>Alt</th><th>Neu</th></tr></thead>{ROWS}</table>"
@@ -99,6 +100,42 @@ def added(mark):
     return edit
 
 
+def lying_letters(writer, *_):
+    for font in writer.pages[0]["/Resources"]["/Font"].values():
+        claims, stream = font.get_object()["/ToUnicode"].get_data(), DecodedStreamObject()
+        stream.set_data(
+            claims.replace(b"> <005a>", b"> <x>").replace(b"> <0041>", b"> <005a>").replace(b"<x>", b"<0041>")
+        )
+        font.get_object()[NameObject("/ToUnicode")] = writer._add_object(stream)
+
+
+def respaced(_, drawing, pieces):
+    """Prints 10,14 with the glyphs in their old order."""
+    one, zero, comma, four, last = glyphs(pieces[5])
+    shown = f"[<{one}{zero}{comma}>-560<{four}>1120<{last}>] TJ"
+    return drawing.replace(pieces[5], re.sub(r"\[.*\] TJ", shown, pieces[5]))
+
+
+def field_over_the_text(signed):
+    def edit(writer, *_):
+        look = DecodedStreamObject()
+        look.set_data(b"1 g 0 0 99 99 re f")
+        widget = {
+            "/Subtype": NameObject("/Widget"),
+            "/FT": NameObject("/Sig"),
+            "/Rect": RectangleObject((60, 500, 540, 700)),
+        }
+        widget["/AP"] = DictionaryObject({NameObject("/N"): writer._add_object(look)})
+        widget |= {"/V": DictionaryObject()} if signed else {}
+        writer.add_annotation(0, DictionaryObject({NameObject(key): value for key, value in widget.items()}))
+
+    return edit
+
+
+def figure_in_empty_space(_, drawing, pieces):
+    return drawing + f"q 1 0 0 1 0 1000 cm /Figure BMC\n{pieces[5]}EMC Q\n"
+
+
 def note(writer, *_):
     writer.add_annotation(0, FreeText(text="Berichtigt: 12,41", rect=(50, 20, 200, 40)))
 
@@ -112,6 +149,11 @@ def script(writer, *_):
     [
         (other_glyph, 'at "Zeile 0", "10,01" where the archive gives "10,41"'),
         (lying_font, "font that draws something else"),
+        (lying_letters, "font that draws something else"),
+        (respaced, "before the characters that it should follow"),
+        (field_over_the_text(signed=False), "note, stamp or form field"),
+        (field_over_the_text(signed=True), "hides or draws over"),
+        (figure_in_empty_space, "(a figure)"),
         (lying_text, "other words than it prints"),
         (covered(1), "hides or draws over"),
         (covered(0.12), "hides or draws over"),
@@ -141,3 +183,10 @@ def test_other_line_and_page_breaks_and_another_version_are_no_finding(document,
     assert list(page_findings(other, html)) == []
     assert "where the archive gives" in next(page_findings(other, html.replace("9,41", "9,14")))
     assert "ends before" in next(page_findings(other, html.replace("</body>", "<p>Mehr</p></body>")))
+
+
+def test_every_character_that_may_be_printed_reads_back(document):
+    characters = with_stand_ins("".join(map(chr, range(0xA0, 0x2800))))
+    words = " ".join(character for character in characters if character != "?")
+    html = document.html.replace(TABLE, f"<p>{words}</p><p><b>{words[:900]}</b> <i>{words[:900]}</i></p>")
+    assert list(page_findings(Document(html).pdf(), html)) == []

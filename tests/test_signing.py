@@ -75,9 +75,11 @@ def build(signed, tmp_path):
 def judged(authority):
     """The status and the words of both checks."""
 
-    def judge(pdf, trust=("root",), crls=()):
+    def judge(pdf, trust=("root",), crls=(), clocks=()):
         trusted = [authority.certificate(one) if isinstance(one, str) else one for one in trust]
-        checks = list(check_signatures({"guide.pdf": pdf}, trusted, crls))
+        checks = list(
+            check_signatures({"guide.pdf": pdf}, trusted, crls, [authority.certificate(one) for one in clocks])
+        )
         words = "\n".join(line for check in checks for line in (*check.findings, *check.remarks))
         assert "qualif" not in words
         return "/".join(check.status for check in checks), words
@@ -345,6 +347,8 @@ def test_a_signature_outlives_its_certificate_only_by_a_trusted_time_stamp(autho
     expect(judged(in_time), PASSED, f"no later than {day(-60):%Y-%m-%d %H:%M} UTC")
     expect(judged(stamp_pdf(signed(None), authority.stamped(-60))), PASSED, "PAdES B-T")
     expect(judged(in_time, ["issuer"]), DISTRUSTED, "has expired", "no time stamp that you trust")
+    expect(judged(in_time, ["expired"], clocks=["root"]), PASSED, "no later than")
+    expect(judged(in_time, ["office"], clocks=["root"]), DISTRUSTED, "no trusted certificate vouches for this signer")
     expect(judged(signed(None)), DISTRUSTED, "has expired")
     expect(judged(signed(authority.stamped(-20))), DISTRUSTED, "has expired")
     expect(judged(signed(authority.stamped(-500))), DISTRUSTED, "not yet valid")

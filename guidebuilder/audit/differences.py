@@ -4,14 +4,15 @@ import csv
 import io
 import math
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from guidebuilder.errors import quoted
-from guidebuilder.guide import Guide, Table
-from guidebuilder.guide.forms import DECIMALS, Unit
+from guidebuilder.guide import Classes, Guide, Table
+from guidebuilder.guide.forms import decimals_of
 from guidebuilder.guide.tables import Cell, rounded
 from guidebuilder.tabulate.rounding import Role
 
@@ -53,26 +54,40 @@ def cell_name(guide: Guide, role: Role, table: Table, cell: Cell) -> str:
 
 def in_guide(published: Guide, recomputed: Guide) -> Iterator[str]:
     """Table values are compared exactly, and named by their cell. All else is named by its key."""
-    layouts = [[table.axes for table in (*g.tables, g.span.lower, g.span.upper)] for g in (published, recomputed)]
-    named: Any = None
-    if layouts[0] == layouts[1]:
-        yield from _in_cells(published, recomputed)
-        values = {"values"}
-        named = {"base": values, "surcharges": {"__all__": values}, "span": {"lower": values, "upper": values}}
+    yield from _in_cells(published, recomputed)
+    values = {"values"}
+    named: Any = {"base": values, "surcharges": {"__all__": values}, "span": {"lower": values, "upper": values}}
+    if [table.axes for table in published.all_tables] != [table.axes for table in recomputed.all_tables]:
+        named = None
     rest = (guide.model_dump(mode="json", exclude=named) for guide in (published, recomputed))
     yield from in_data(next(rest), next(rest), "guide", tolerance=0)
 
 
 def _in_cells(published: Guide, recomputed: Guide) -> Iterator[str]:
-    units: dict[Role, Unit] = {"base": "rent", "surcharge": published.unit}
-    tables = tables_by_role(published)
-    for (role, features), ours in tables_by_role(recomputed).items():
-        decimals = DECIMALS[units.get(role, published.span.unit)]
-        for cell in ours.cells():
-            if (theirs := tables[role, features].at(cell)) != (own := ours.at(cell)):
-                shown = "no value" if theirs is None else rounded(theirs, decimals)
-                name = cell_name(recomputed, role, ours, cell)
-                yield f"{name}: published {shown}, recomputed {'no value' if own is None else own}"
+    """Where the classes have moved, a published cell is set against the value for a flat at its start."""
+    roles: list[Any] = ["base", *["surcharge"] * len(published.surcharges), "lower", "upper"]
+    theirs, ours = ((*guide.tables, guide.span.lower, guide.span.upper) for guide in (published, recomputed))
+    for role, table, own in zip(roles, theirs, ours, strict=False):
+        for cell in table.cells() if table.features == own.features else ():
+            place = cell if table.axes == own.axes else _at_start(table, cell, own)
+            if place is not None:
+                yield from _in_value(cell_name(published, role, table, cell), table.at(cell), own.at(place), own)
+
+
+def _at_start(table: Table, cell: Cell, other: Table) -> Cell | None:
+    flat = {
+        axis.feature: (axis.starts if isinstance(axis, Classes) else axis.answers)[at]
+        for axis, at in zip(table.axes, cell, strict=True)
+    }
+    return other.locate(flat) if all(axis.index(flat[axis.feature]) is not None for axis in other.axes) else None
+
+
+def _in_value(name: str, published: Decimal | None, recomputed: Decimal | None, table: Table) -> Iterator[str]:
+    if published != recomputed:
+        theirs, ours = (
+            "no value" if v is None else rounded(v, decimals_of(v, table.unit)) for v in (published, recomputed)
+        )
+        yield f"{name}: published {theirs}, recomputed {ours}"
 
 
 def in_text(name: str, published: bytes, recomputed: bytes) -> Iterator[str]:

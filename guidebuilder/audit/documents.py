@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
+from xml.etree.ElementTree import fromstring
 
 from pypdf import PdfReader
 
@@ -19,7 +21,8 @@ from guidebuilder.report.document import Document
 from guidebuilder.report.wording import wording
 from guidebuilder.seal import archive
 
-_MAX_SHEET_BYTES = 50_000_000
+_MAX_SHEET_BYTES = 10_000_000
+_VERSIONS = ("}fileVersion", "}calcPr")
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,25 @@ def _binding_findings(name: str, pdf: bytes, members: Mapping[str, bytes]) -> It
         yield f"{name}: it is another document under this name"
 
 
-def check_documents(pdfs: Mapping[str, bytes], members: Mapping[str, bytes], expected: Callable[[], Expected]) -> Check:
-    """Against the archived guide and results. Whether those are right is for the recomputation to say."""
+def check_documents(
+    pdfs: Mapping[str, bytes],
+    members: Mapping[str, bytes],
+    expected: Callable[[], Expected],
+    copies: Mapping[str, bytes],
+) -> Check:
+    """Against the archived guide and results. Whether those are right is for the recomputation to say.
+
+    `copies` are published files other than PDFs, each of which must be in the archive.
+    """
     try:
         findings = list(_document_findings(pdfs, members, expected()))
     except GuidebuilderError as error:
         findings = list(error.problems)
     except Exception as error:  # forged results can break a template anywhere
         findings = [f"the archived results give no documents ({type(error).__name__})"]
+    findings += [
+        f"{name}: it is none of the archive's files" for name, copy in copies.items() if copy not in members.values()
+    ]
     holds = "the PDFs' text, the calculator and the workbook are what the archived figures give"
     return Check.of("documents", findings if pdfs else ["there is no PDF"], holds)
 
@@ -86,11 +100,16 @@ def _last_page(pdf: bytes) -> str:
     return ""
 
 
-def _cells(workbook: bytes) -> list[bytes]:
-    """Each sheet, cell, text, formula and number format, whatever version of the library packed them."""
+def _cells(workbook: bytes) -> dict[str, list[Any]]:
+    """Each element of the workbook's parts, but for those that name the library which packed it."""
     with suppress(Exception), zipfile.ZipFile(io.BytesIO(workbook)) as package:
-        names = sorted(name for name in package.namelist() if name.startswith("xl/") and "theme" not in name)
-        if len(names) < 20 and all(entry.compress_type == zipfile.ZIP_DEFLATED for entry in package.infolist()):
-            xml = b"".join(package.open(name).read(_MAX_SHEET_BYTES) for name in names)
-            return re.findall(rb'<(?:c|sheet|numFmt|xf) [^>]*|<[vtf][ >][^<]*|hidden="[^"]*', xml)
-    return []
+        entries = [entry for entry in package.infolist() if not re.match("docProps/|xl/theme/", entry.filename)]
+        if len(entries) < 30 and all(entry.compress_type == zipfile.ZIP_DEFLATED for entry in entries):
+            parts = ((entry.filename, fromstring(package.open(entry).read(_MAX_SHEET_BYTES))) for entry in entries)
+            return {
+                f"{number} {name}": [
+                    (e.tag, e.attrib, e.text, e.tail) for e in root.iter() if not e.tag.endswith(_VERSIONS)
+                ]
+                for number, (name, root) in enumerate(parts)
+            }
+    return {}

@@ -9,10 +9,8 @@ from guidebuilder.casework.provenance import Provenance
 from guidebuilder.errors import GuidebuilderError, read_file
 from guidebuilder.guide import Guide
 from guidebuilder.seal import archive
-from guidebuilder.seal.inspection import inspect_signatures
+from guidebuilder.seal.inspection import MAX_PDF_BYTES, inspect_signatures
 from guidebuilder.seal.keys import load_certificates
-
-MAX_PDF_BYTES = 200_000_000
 
 
 def check_publication(guide: Guide, path: Path, trust: Iterable[Path], typed_in: bool) -> Provenance:

@@ -6,16 +6,21 @@ from pathlib import Path
 from cryptography.x509 import Certificate
 
 from guidebuilder.audit.verdict import Check
-from guidebuilder.errors import listing
 from guidebuilder.seal.inspection import Signatures, inspect_signatures
 from guidebuilder.seal.revocation import Revocations
 from guidebuilder.seal.trust import Trust
 
 
 def check_signatures(
-    pdfs: Mapping[str, bytes], trusted: Sequence[Certificate], crls: Iterable[str | Path] = ()
+    pdfs: Mapping[str, bytes],
+    trusted: Sequence[Certificate],
+    crls: Iterable[str | Path] = (),
+    clocks: Sequence[Certificate] = (),
 ) -> Iterator[Check]:
-    """`crls` are revocation lists of the auditor's own, which count beside those in the PDFs."""
+    """`crls` are revocation lists of the auditor's own, which count beside those in the PDFs.
+
+    `clocks` vouch for time stamps, and for no signer.
+    """
     revocations = Revocations.load(*crls)
     found = {name: inspect_signatures(pdf) for name, pdf in pdfs.items()}
     broken = [
@@ -29,19 +34,21 @@ def check_signatures(
         yield Check.skipped("signer", "it takes valid signatures to show who signed")
     else:
         yield check.model_copy(update={"remarks": tuple(_levels(found))})
-        yield _check_signers(list(found.values()), trusted, revocations)
+        yield _check_signers(list(found.values()), trusted, revocations, clocks)
 
 
 def _levels(found: Mapping[str, Signatures]) -> Iterator[str]:
     for name, one in found.items():
-        yield f"{name}: {listing(signature.level for signature in one.signatures)}"
+        yield f"{name}: {'; '.join(f'{signature.level} by {signature.signer}' for signature in one.signatures)}"
         if one.loose_end:
             yield f"{name}: a time stamp or validation data follows the last signature, and changes no page"
 
 
-def _check_signers(found: Sequence[Signatures], trusted: Sequence[Certificate], revocations: Revocations) -> Check:
+def _check_signers(
+    found: Sequence[Signatures], trusted: Sequence[Certificate], revocations: Revocations, clocks: Sequence[Certificate]
+) -> Check:
     known = [certificate for one in found for certificate in one.certificates]
-    trust = Trust(trusted, known, sum((one.revocations for one in found), revocations))
+    trust = Trust(trusted, known, sum((one.revocations for one in found), revocations), clocks)
     named = [(signature.signer, signature) for one in found for signature in one.signatures]
     signers = "; ".join(dict.fromkeys(name for name, _ in named))
     if not trusted:

@@ -27,7 +27,7 @@ _MODES: dict[Mode, str] = {"half-up": ROUND_HALF_UP, "down": ROUND_DOWN, "up": R
 
 def rounded(amount: Decimal | float, decimals: int, mode: Mode = "half-up") -> Decimal:
     """Halves go away from zero, as everything does with "up"; "down" cuts off."""
-    return Decimal(str(amount)).quantize(Decimal(10) ** -decimals, _MODES[mode]) + 0  # adding 0 unsigns −0
+    return Decimal(str(amount)).quantize(Decimal(1).scaleb(-decimals), _MODES[mode]) + 0  # adding 0 unsigns −0
 
 
 def cents(amount: Decimal | float) -> Decimal:

@@ -8,13 +8,14 @@ from typing import Any
 from guidebuilder.guide import Assessment, Guide, Step
 from guidebuilder.guide.forms import Unit, decimals_of
 from guidebuilder.guide.grids import grids
+from guidebuilder.office.directory import Directory
 from guidebuilder.office.texts import to_html
 from guidebuilder.office.voice import Voice
 from guidebuilder.report.document import Document, Imprint
 from guidebuilder.report.formats import Formats
 from guidebuilder.report.sections import instructions, is_built, sections
 
-_DIRECTORY_BLOCK = 500  # entries; WeasyPrint's time grows with the square of a table's length
+_TEXT_WIDTH = 165  # mm
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,12 @@ def brochure(
 ) -> Document:
     """`example` has the answers of the worked example."""
     result, answers = guide.assess(example), {name: q.read(name, example[name]) for name, q in guide.questions.items()}
-    entries = voice.directory.rows if voice.directory else ()
     values = {
         "guide": guide,
         "publication": voice.settings,
         "texts": {place: to_html(text) for place, text in voice.texts.items()},
         "directory": voice.directory,
-        "directory_blocks": [entries[at : at + _DIRECTORY_BLOCK] for at in range(0, len(entries), _DIRECTORY_BLOCK)],
+        "directory_widths": _widths(voice.directory) if voice.directory else (),
         "basis": basis,
         "grids": grids,
         "built": is_built(guide),
@@ -51,6 +51,12 @@ def brochure(
         "has_gaps": any(value is None for row in guide.base.values for value in row),
     }
     return Document.of("guide.html", guide.language, imprint, values, **filters(guide))
+
+
+def _widths(directory: Directory) -> list[int]:
+    """In proportion to each column's longest entry, within reason."""
+    lengths = [min(max(12, *map(len, column)), 45) for column in zip(directory.heads, *directory.rows, strict=True)]
+    return [_TEXT_WIDTH * length // sum(lengths) for length in lengths]
 
 
 def _topics(guide: Guide, result: Assessment) -> Iterator[tuple[Step, str]]:

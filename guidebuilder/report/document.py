@@ -49,7 +49,7 @@ class Document:
         from guidebuilder.report.pdf import to_pdf
 
         names = re.findall(r'<img src="figure:([^"]+)"', self.html)
-        images = {f"figure:{name}": self.draw(name) for name in names if self.draw}
+        images = {f"figure:{name}": _in_our_fonts(self.draw(name)) for name in names if self.draw}
         return to_pdf(self.html, images | ({LOGO: self.logo} if self.logo else {}))
 
 
@@ -61,6 +61,11 @@ def to_pdfs(documents: Mapping[str, Document], jobs: int | None = None) -> dict[
     parallel = Parallel(jobs or cpu_count(), return_as="generator", max_nbytes=None)
     meanwhile = parallel([delayed(Document.pdf)(documents[name]) for name in others])
     return {longest: documents[longest].pdf()} | dict(zip(others, meanwhile, strict=True))
+
+
+def _in_our_fonts(svg: bytes) -> bytes:
+    """By the names that print.css gives them."""
+    return svg.replace(b"'Fira Sans', 'DejaVu Sans'", b"'guidebuilder text', 'guidebuilder symbols'")
 
 
 def _numbered(html: str) -> str:

@@ -22,6 +22,9 @@ FILES = {
     "fallback": Path(get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf",
 }
 
+# Latin, Greek, Cyrillic, symbols and ticks. Other scripts and emoji would be reordered, or set in the system's fonts.
+_SCRIPTS = ((0x20, 0x24F), (0x2B9, 0x2DD), (0x370, 0x52F), (0x1E00, 0x25FC), (0x2610, 0x2612), (0x2713, 0x2718))
+
 
 def require_printable(text: str, source: str) -> None:
     """Another character would come out as an empty box, or in a font or order that no auditor could check."""
@@ -43,9 +46,9 @@ def _lacking(text: str) -> list[str]:
 
 
 def _prints(character: str) -> bool:
-    in_order = unicodedata.bidirectional(character) not in ("R", "AL", "AN")
-    visible = unicodedata.category(character) not in ("Cc", "Cf", "Co")
-    return in_order and visible and any(ord(character) in _characters(name) for name in ("regular", "fallback"))
+    code, alone = ord(character), unicodedata.category(character) not in ("Cc", "Cf", "Mn", "Me", "Zl", "Zp")
+    in_fonts = any(code in _characters(name) for name in ("regular", "fallback"))
+    return alone and in_fonts and any(first <= code <= last for first, last in _SCRIPTS)
 
 
 @cache

@@ -33,9 +33,8 @@ class _Resources(URLFetcher):  # type: ignore[misc]
 
     def fetch(self, url: str, headers: Any = None) -> Any:
         if url in self._images:
-            return URLFetcherResponse(
-                url, self._images[url], {"Content-Type": "image/png" if url == LOGO else "image/svg+xml"}
-            )
+            kind = "image/png" if url == LOGO else "image/svg+xml"
+            return URLFetcherResponse(url, self._images[url], {"Content-Type": kind})
         return URLFetcherResponse(url, {f"font:{name}": path for name, path in fonts.FILES.items()}[url].read_bytes())
 
 

@@ -104,8 +104,9 @@ def _unpack(file: BinaryIO, path: Path) -> dict[str, bytes]:
         raise
     except (zipfile.BadZipFile, ValueError, NotImplementedError, struct.error) as error:
         file.seek(0)
-        kind = DamagedArchiveError if file.read(2) == b"PK" else GuidebuilderError
-        raise kind(f"{path}: is not a whole zip file. Name restricted/archive.zip of a build.") from error
+        if file.read(2) == b"PK":
+            raise DamagedArchiveError(f"{path}: is not a whole zip file. Ask for it again.") from error
+        raise GuidebuilderError(f"{path}: is not a zip file. Name restricted/archive.zip of a build.") from error
 
 
 def _require_limits(name: object, count: int, unpacked: int, packed: int) -> None:

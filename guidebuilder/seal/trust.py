@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
 
@@ -26,11 +26,12 @@ from guidebuilder.seal.revocation import Revocations
 
 @dataclass(frozen=True)
 class Trust:
-    """`known` certificates only help to build chains."""
+    """`known` certificates only help to build chains, and `clocks` vouch for time stamps alone."""
 
     trusted: Sequence[Certificate]
     known: Sequence[Certificate]
     revocations: Revocations
+    clocks: Sequence[Certificate] = ()
 
     def faults(self, signature: Signature) -> Iterator[str]:
         stamp = self._stamp(signature)
@@ -60,6 +61,8 @@ class Trust:
             yield f"without a time stamp, this passes only until {signature.certificate.not_valid_after_utc:%Y-%m-%d}"
         chain = self._chain(signature.certificate, moment)
         links = list(pairwise(chain))
+        if chain and signature.certificate not in self.trusted:
+            yield f"trusted only because {signer_name(chain[-1])} issued its certificate, as it does to others"
         if revoked := self._revoked(chain):
             yield from (f"{signer_name(one)} was revoked later, on {since:%Y-%m-%d}" for one, since in revoked)
         elif links and all(self.revocations.clear(*link, moment) for link in links):
@@ -70,7 +73,7 @@ class Trust:
     def _stamp(self, signature: Signature) -> Envelope | None:
         """The earliest that counts. Nobody may attest their own time, and a revoked service may have lied about it."""
         for stamp in signature.stamps:
-            chain = self._chain(stamp.certificate, stamp.time)
+            chain = replace(self, trusted=[*self.trusted, *self.clocks])._chain(stamp.certificate, stamp.time)
             own = any(one.public_key() == signature.certificate.public_key() for one in chain)
             if chain and not own and not self._revoked(chain):
                 return stamp

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from guidebuilder.audit.pages.comparison import differences
-from guidebuilder.audit.pages.reading import UnlikeOursError, read_text
+from guidebuilder.audit.pages.glyphs import UnlikeOursError
+from guidebuilder.audit.pages.reading import read_pages
 from guidebuilder.audit.pages.sight import Line, seen
 
 __all__ = ["page_findings"]
@@ -24,4 +25,4 @@ def page_findings(pdf: bytes, html: str) -> Iterator[str]:
 
 @lru_cache(maxsize=4)  # an auditor's own copy is usually the archived one
 def _pages(pdf: bytes) -> list[list[Line]]:
-    return seen(pdf, read_text(pdf))
+    return seen(pdf, read_pages(pdf))

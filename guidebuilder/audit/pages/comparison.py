@@ -6,8 +6,9 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from html.parser import HTMLParser
+from itertools import pairwise
 
-from guidebuilder.audit.pages.sight import Line
+from guidebuilder.audit.pages.sight import FIGURE, Line
 from guidebuilder.errors import quoted
 
 _ANY_NUMBER = "\0"  # a page number, or the version of the program
@@ -59,7 +60,8 @@ def _page_differences(lines: list[Line], expected: deque[_Text]) -> Iterator[str
         if _bare(rest):
             expected.appendleft(replace(text, words=rest))
         placed.append((text, line))
-    yield from (f"has {quoted(line.text)} outside its place in the table" for line in _misplaced(placed))
+    for line in (*_out_of_order(lines), *_misplaced(placed)):
+        yield f"has {quoted(line.text)} outside its place"
 
 
 def _after(printed: str, words: str) -> str | None:
@@ -73,6 +75,13 @@ def _after(printed: str, words: str) -> str | None:
             ends = (end for end in range(len(start) // 3, len(words) + 1) if len(_bare(words[:end])) >= len(start))
             return words[next(ends) :] if _bare(words) != start else ""
     return None
+
+
+def _out_of_order(lines: list[Line]) -> Iterator[Line]:
+    """What is neither right of the text before it nor below it."""
+    for before, line in pairwise(lines):
+        if (line.left + line.right) / 2 < before.right and (line.top + line.bottom) / 2 > before.bottom:
+            yield line
 
 
 def _misplaced(placed: list[tuple[_Text, Line]]) -> Iterator[Line]:
@@ -113,6 +122,8 @@ class _Source(HTMLParser):
             self._number_follows = tag
         if tag == "header":
             self.title, self.marks = attributes["data-title"], attributes["data-marks"]
+        elif tag == "img":
+            self.handle_data(FIGURE)
         elif tag == "thead":
             self._head_start = len(self.texts)
         elif tag == "tr":

@@ -2,14 +2,18 @@
 
 import ctypes
 from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from guidebuilder.audit.pages.reading import UnlikeOursError
+from guidebuilder.audit.pages.glyphs import UnlikeOursError
+from guidebuilder.audit.pages.reading import Box, Read
 from guidebuilder.errors import quoted
+
+FIGURE = "(a figure)"
 
 _A4 = (595, 842)
 _SCALE = 1.5
@@ -27,19 +31,44 @@ class Line(NamedTuple):
     top: float
 
 
-def seen(pdf: bytes, texts: list[list[str]]) -> list[list[Line]]:
+def seen(pdf: bytes, read: list[Read]) -> list[list[Line]]:
+    """Each page's text, and in its place each figure, as the text FIGURE."""
     pages = []
     with pdfium.PdfDocument(pdf) as document:
-        for number, (page, pieces) in enumerate(zip(document, texts, strict=True), 1):
-            if tuple(map(round, page.get_size())) != _A4 or page.get_rotation():
-                raise UnlikeOursError(f"page {number} is not upright A4")
-            objects = [(thing, _in_figure(thing)) for thing in page.get_objects(max_depth=1)]
-            written = [thing for thing, figure in objects if thing.type == raw.FPDF_PAGEOBJ_TEXT and not figure]
-            lines = [Line(text, *thing.get_bounds()) for text, thing in zip(pieces, written, strict=True)]
-            pages.append([line for line in lines if line.text.strip()])
-            for line in _obscured(page, written, pages[-1], objects):
-                raise UnlikeOursError(f"page {number} hides or draws over {quoted(line.text)}")
+        for number, (page, found) in enumerate(zip(document, read, strict=True), 1):
+            try:
+                pages.append(_lines(page, found))
+            except UnlikeOursError as error:
+                raise UnlikeOursError(f"page {number} {error}") from None
     return pages
+
+
+def _lines(page: Any, found: Read) -> list[Line]:
+    if tuple(map(round, page.get_size())) != _A4 or page.get_rotation():
+        raise UnlikeOursError("is not upright A4")
+    objects = list(page.get_objects(max_depth=1))
+    drawn = [thing for thing in objects if _in_figure(thing)]
+    written = [thing for thing in objects if thing.type == raw.FPDF_PAGEOBJ_TEXT and not _in_figure(thing)]
+    if len(written) != len(found.pieces):
+        raise UnlikeOursError("has text that not every program would show")
+    pairs = zip(found.pieces, written, strict=True)
+    text = [Line(piece, *thing.get_bounds()) for piece, thing in pairs if piece.strip()]
+    lines, covers = list(text), list(found.fields)
+    for _, parts in groupby(drawn, raw.FPDFPageObj_GetMarkedContentID):
+        boxes = np.array([part.get_bounds() for part in parts])
+        # Figures are as wide as the page, so nothing in one may stand beside text.
+        covers.append((0, boxes[:, 1].min(), _A4[0], boxes[:, 3].max()))
+        below = next((at for at, line in enumerate(lines) if line.top < boxes[:, 3].max()), len(lines))
+        lines.insert(below, Line(FIGURE, *covers[-1]))
+    covered = (line for line in text if any(_overlaps(line, box) for box in covers))
+    for line in chain(covered, _obscured(page, objects, written, [*text, *_digits(page, written)])):
+        raise UnlikeOursError(f"hides or draws over {quoted(line.text)}")
+    return lines
+
+
+def _overlaps(line: Line, box: Box) -> bool:
+    left, bottom, right, top = box
+    return left < line.right and right > line.left and bottom < line.top and top > line.bottom
 
 
 def _in_figure(thing: Any) -> bool:
@@ -51,35 +80,37 @@ def _in_figure(thing: Any) -> bool:
     return False
 
 
-def _obscured(page: Any, written: list[Any], lines: list[Line], objects: list[tuple[Any, bool]]) -> Iterator[Line]:
-    digits = list(_digits(page, written))
-    figures = np.array([thing.get_bounds() for thing, figure in objects if figure]).reshape(-1, 4)
+def _obscured(page: Any, objects: list[Any], written: list[Any], lines: list[Line]) -> Iterator[Line]:
     whole = _rendered(page)[..., _GREEN].astype(np.int16)
     _show(written, False)
     ground = _rendered(page)[..., _GREEN]
-    _show((thing for thing, _ in objects), False)
+    _show(objects, False)
     _show(written, True)
     ink = _rendered(page, fill_color=(0, 0, 0, 0), draw_annots=False)[..., _ALPHA]
     stands_out = np.abs(whole - ground) >= _CONTRAST
     lost = (ink > 230) & ~stands_out
-    for line in (*lines, *digits):
+    for line in lines:
         rows = slice(max(int((_A4[1] - line.top) * _SCALE), 0), max(int((_A4[1] - line.bottom) * _SCALE) + 1, 0))
         box = rows, slice(max(int(line.left * _SCALE), 0), max(int(line.right * _SCALE) + 1, 0))
         # A full stop is too small to stand out at this scale.
         faint = any(map(str.isalnum, line.text)) and not stands_out[box].any()
         if not ground[box].size or faint or lost[box].any() or np.ptp(ground[box]) > _EVEN:
             yield line
-    # Figures are as wide as the page, so nothing in one may stand beside text.
-    yield from (line for line in lines if ((figures[:, 1] < line.top) & (figures[:, 3] > line.bottom)).any())
 
 
 def _digits(page: Any, written: list[Any]) -> Iterator[Line]:
-    text, own = page.get_textpage(), {ctypes.addressof(thing.raw.contents) for thing in written}
+    """Each with a box of its own. All characters of a piece of text must follow each other from left to right."""
+    text = page.get_textpage()
+    reached = {ctypes.addressof(thing.raw.contents): -1.0 for thing in written}
     for at in range(text.count_chars()):
-        if (character := chr(raw.FPDFText_GetUnicode(text, at))) in "0123456789":
-            thing = raw.FPDFText_GetTextObject(text, at)
-            if thing and ctypes.addressof(thing.contents) in own:
-                yield Line(character, *text.get_charbox(at))
+        character, thing = chr(raw.FPDFText_GetUnicode(text, at)), raw.FPDFText_GetTextObject(text, at)
+        if thing and (piece := ctypes.addressof(thing.contents)) in reached and not character.isspace():
+            box = Line(character, *text.get_charbox(at))
+            if (middle := (box.left + box.right) / 2) < reached[piece]:
+                raise UnlikeOursError(f"has moved {quoted(character)} before the characters that it should follow")
+            reached[piece] = middle
+            if character.isdigit():
+                yield box
 
 
 def _show(objects: Iterable[Any], shown: bool) -> None:

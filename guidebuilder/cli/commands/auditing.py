@@ -18,6 +18,8 @@ def verify(
     archive: Annotated[Path, Argument(metavar="ARCHIVE", help="restricted/archive.zip of a build.")],
     trust: Annotated[list[Path] | None, Option(metavar="CERT.pem", help="A certificate that you trust.")] = None,
     pdf: Annotated[list[Path] | None, Option(metavar="FILE", help="Also check this copy of a PDF.")] = None,
+    copy: Annotated[list[Path] | None, Option(metavar="FILE", help="Also check this other published file.")] = None,
+    trust_time: Annotated[list[Path] | None, Option(metavar="CERT.pem", help="Trust it for time stamps alone.")] = None,
     crl: Annotated[list[Path] | None, Option(metavar="FILE", help="A revocation list of your own.")] = None,
     previous: Annotated[
         Path | None, Option(metavar="ARCHIVE", help="For an update: check its predecessor too.")
@@ -37,10 +39,19 @@ def verify(
         require_new(out)
     with progress_bars(*(phase for phase in VERIFY if not (quick and phase in BENCHMARK))) as progress:
         verdict = run(
-            archive, trust or (), pdf or (), crl=crl or (), previous=previous, quick=quick, jobs=jobs, progress=progress
+            archive,
+            trust or (),
+            pdf or (),
+            copy=copy or (),
+            trust_time=trust_time or (),
+            crl=crl or (),
+            previous=previous,
+            quick=quick,
+            jobs=jobs,
+            progress=progress,
         )
     if out:
-        write_new(out, audit_pdf(verdict, date.today()))
+        write_new(out, audit_pdf(verdict, date.today()), private=not verdict.passed)
     if as_json:
         print_json(**dict(verdict))
     else:
