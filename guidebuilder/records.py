@@ -1,16 +1,32 @@
 """The base of every settings and result type, with validation errors in a user's words."""
 
 import json
+import re
+import tomllib
+import unicodedata
 from collections.abc import Callable, Mapping
+from datetime import date
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from guidebuilder.errors import GuidebuilderError, quoted, suggestion
+from guidebuilder.spelling import decoded
 
 # Ten digits drop the noise of summation order and keep far more than any rent needs.
 Figure = Annotated[float, AfterValidator(lambda value: float(f"{value:.10g}"))]
+
+
+def _as_date(value: Any) -> Any:
+    if isinstance(value, str) and (german := re.fullmatch(r"(\d\d?)\.(\d\d?)\.(\d{4})", value.strip())):
+        return date(*map(int, reversed(german.groups())))
+    if not isinstance(value, str | date):
+        raise ValueError("should be a date, such as 2026-05-01.")
+    return value
+
+
+Day = Annotated[date, Field(ge=date(1950, 1, 1), lt=date(2200, 1, 1)), BeforeValidator(_as_date)]
 
 
 class Record(BaseModel):
@@ -70,6 +86,19 @@ class Record(BaseModel):
 def _setting(path: tuple[int | str, ...]) -> str:
     dotted = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)
     return f"{dotted.lstrip('.')} " if path else ""
+
+
+def load_toml(content: bytes, source: str, kind: str, parse_float: Callable[[str], Any] = float) -> dict[str, Any]:
+    """`kind` is what the file should be, such as "a study"."""
+    text = unicodedata.normalize("NFC", decoded(content, source))
+    try:
+        return tomllib.loads(text, parse_float=parse_float)
+    except (ValueError, RecursionError) as error:
+        raise GuidebuilderError(
+            f"{source}: is not {kind} in TOML: {error}. Text needs straight quotes, and so do a name with an umlaut or "
+            'a space, a number with a comma and a month such as "2026-05". A date looks like 2026-05-01, and a path '
+            "takes forward slashes."
+        ) from None
 
 
 def load_json(content: bytes, source: str, parse_float: Callable[[str], Any] = float) -> Any:

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
+from guidebuilder.errors import GuidebuilderError
+
 NO_ANSWER = "NA"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 # What surveys write for no answer. They count as that only where the study says so; elsewhere they draw a refusal.
 NO_ANSWER_WORDS = (
@@ -54,6 +55,15 @@ def number_rewrites(decimal: str) -> tuple[tuple[str, str], ...]:
     """Substitutions that turn a match of `number_pattern` into what `float` and `Decimal` read."""
     group = "," if decimal == "." else "."
     return (f"[{group}{_GAP}+]|[{decimal}][-–]+", ""), (",", "."), ("−", "-")
+
+
+def decoded(content: bytes, source: str, advice: str = "Save it as UTF-8.") -> str:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if best is None or "\0" in (text := str(best)):
+        raise GuidebuilderError(f"{source}: is not text in UTF-8, UTF-16 or Windows-1252. {advice}")
+    return text
 
 
 def fold(text: str) -> str:

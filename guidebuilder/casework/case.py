@@ -1,7 +1,5 @@
 """case.toml, as the expert types it."""
 
-import tomllib
-import unicodedata
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,9 +10,8 @@ from guidebuilder.errors import GuidebuilderError, quoted, read_file
 from guidebuilder.guide import Question
 from guidebuilder.guide.labels import Language
 from guidebuilder.guide.tables import Money, Number
-from guidebuilder.guide.typed.sheets import decoded
-from guidebuilder.records import Record
-from guidebuilder.study.values import Day, Name, Reason
+from guidebuilder.records import Day, Record, load_toml
+from guidebuilder.study.values import Name, Reason
 
 MAX_CASE_BYTES = 500_000
 
@@ -203,12 +200,5 @@ class Case(Record):
 
     @classmethod
     def from_toml(cls, content: bytes, source: str) -> Self:
-        text = unicodedata.normalize("NFC", decoded(content, source))
-        try:
-            data = tomllib.loads(text, parse_float=str)
-        except (ValueError, RecursionError) as error:
-            raise GuidebuilderError(
-                f"{source}: is not a case in TOML: {error}. Text needs straight quotes, and so do ja and nein, a name "
-                'with an umlaut and a number with a comma, such as "64,5". A date looks like 2026-05-01.'
-            ) from None
+        data = load_toml(content, source, "a case", str)
         return cls.from_data(data, source)

@@ -9,7 +9,7 @@ from typing import Any
 
 from guidebuilder.casework.coded import Coded
 from guidebuilder.guide import Guide
-from guidebuilder.guide.arithmetic import _lines, reckon
+from guidebuilder.guide.arithmetic import reckon, sum_lines
 
 _DIGITS_PER_TABLE = 20  # a value has 18 at most, so nothing is lost; rounding slows down with more
 
@@ -46,7 +46,7 @@ def _total(operation: Callable[[Any, Any], Any], columns: Sequence[Coded]) -> Co
 
 def _middle(guide: Guide, base: Decimal, *surcharges: Decimal) -> Decimal:
     """A base rent of zero or less stays, so that it is still refused."""
-    *_, last = _lines(guide, base, surcharges)
+    *_, last = sum_lines(guide, base, surcharges)
     return guide.rounding.cents(last.carried) if base > 0 else base
 
 

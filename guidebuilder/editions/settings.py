@@ -1,21 +1,17 @@
 """update.toml: how a guide is adjusted, and what the office says about the new edition."""
 
 import re
-import tomllib
-import unicodedata
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from charset_normalizer import from_bytes
 from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema, model_validator
 
 from guidebuilder.errors import GuidebuilderError
-from guidebuilder.records import Record
-from guidebuilder.spelling import ENCODINGS
+from guidebuilder.records import Day, Record, load_toml
 from guidebuilder.study.publication import PublicationSettings
-from guidebuilder.study.values import Day, Name, Reason
+from guidebuilder.study.values import Name, Reason
 
 
 def _as_month(value: Any) -> Any:
@@ -75,14 +71,7 @@ class UpdateSettings(Record):
 
     @classmethod
     def from_toml(cls, content: bytes, source: str) -> Self:
-        try:
-            text = str(from_bytes(content, cp_isolation=ENCODINGS).best() or "")
-            data = tomllib.loads(unicodedata.normalize("NFC", text))
-        except (ValueError, RecursionError) as error:
-            raise GuidebuilderError(
-                f"{source}: is not an update in TOML: {error}. Text needs straight quotes, and so do a month such as "
-                '"2026-05" and a number with a comma. A date looks like 2026-05-01.'
-            ) from None
+        data = load_toml(content, source, "an update")
         if "survey" in data:
             raise GuidebuilderError(f"{source}: is a study. Name it as sample.study in an update file of its own.")
         return cls.from_data(data, source)

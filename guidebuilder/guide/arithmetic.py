@@ -48,13 +48,13 @@ def reckon(guide: "Guide", values: Sequence[Decimal]) -> Reckoning:
 
     def end(table: Table, value: Decimal) -> Line:
         if table.unit == "rent" and not guide.span.fixed:
-            reached = cents(list(_lines(guide, value, surcharges))[-1].carried)
+            reached = cents(list(sum_lines(guide, value, surcharges))[-1].carried)
         else:
             reached = cents(applied(table.unit, value, middle, middle))
         return Line(table, value, table.unit, middle if table.unit == "percent" else None, reached - middle, reached)
 
     with localcontext(EXACT):
-        lines = list(_lines(guide, values[0], surcharges))
+        lines = list(sum_lines(guide, values[0], surcharges))
         rent = middle = cents(lines[-1].carried)
         lower, upper = end(guide.span.lower, values[-2]), end(guide.span.upper, values[-1])
         placement = [Line(*pair, "percent", None, None, middle) for pair in zip(guide.placement, shares, strict=True)]
@@ -66,7 +66,7 @@ def reckon(guide: "Guide", values: Sequence[Decimal]) -> Reckoning:
         return Reckoning(lines, middle, lower, upper, placement, rent)
 
 
-def _lines(guide: "Guide", base: Decimal, surcharges: Sequence[Decimal]) -> Iterator[Line]:
+def sum_lines(guide: "Guide", base: Decimal, surcharges: Sequence[Decimal]) -> Iterator[Line]:
     rounding, rent = guide.rounding, base
     yield Line(guide.base, base, "rent", None, base, base)
     for unit, neighbours in groupby(zip(guide.surcharges, surcharges, strict=True), lambda pair: pair[0].unit):

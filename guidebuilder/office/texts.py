@@ -5,13 +5,12 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from charset_normalizer import from_bytes
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from guidebuilder.errors import GuidebuilderError, quoted, refuse, suggestion
 from guidebuilder.office.places import PLACES
-from guidebuilder.spelling import ENCODINGS
+from guidebuilder.spelling import decoded
 from guidebuilder.survey.cells import header_key
 
 MAX_TEXT_BYTES = 300_000
@@ -40,11 +39,10 @@ def read_texts(files: Mapping[str, bytes]) -> dict[str, str]:
 
 
 def _sections(file: str, content: bytes) -> Iterator[tuple[int, str, str]]:
-    decoded = from_bytes(content, cp_isolation=ENCODINGS).best() if len(content) <= MAX_TEXT_BYTES else None
-    if decoded is None:
-        raise GuidebuilderError(f"{file}: is not a text file of at most {MAX_TEXT_BYTES // 1000} kB. Save it as one.")
+    if len(content) > MAX_TEXT_BYTES:
+        raise GuidebuilderError(f"{file}: is larger than the limit of {MAX_TEXT_BYTES // 1000} kB. Split it.")
     # Comments go, but their lines stay for the messages to count.
-    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), str(decoded))
+    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), decoded(content, file))
     lines = unicodedata.normalize("NFC", text).splitlines()
     tokens = _MARKDOWN.parse("\n".join(lines))
     for token in (token for token in tokens if token.map):

@@ -6,8 +6,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from guidebuilder.records import Record
-from guidebuilder.study.values import Count, Day, Name, Names, Paths, Reason
+from guidebuilder.records import Day, Record
+from guidebuilder.study.values import Count, Name, Names, Paths, Reason
 
 MAX_DIRECTORY_COLUMNS = 5
 

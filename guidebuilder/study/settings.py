@@ -1,19 +1,16 @@
 """A whole study, and the rules that hold between its sections."""
 
 import re
-import tomllib
-import unicodedata
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from charset_normalizer import from_bytes
 from pydantic import Field, model_validator
 
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide.labels import WORDS, Language
-from guidebuilder.records import Record
-from guidebuilder.spelling import ENCODINGS, THOUSANDS_POINT
+from guidebuilder.records import Day, Record, load_toml
+from guidebuilder.spelling import THOUSANDS_POINT
 from guidebuilder.study.cleaning import Decision, Exclusion, OutlierSettings, WeightSettings
 from guidebuilder.study.contradictions import contradictions, unknown
 from guidebuilder.study.modelling import (
@@ -25,7 +22,7 @@ from guidebuilder.study.modelling import (
 )
 from guidebuilder.study.publication import PublicationSettings
 from guidebuilder.study.reading import ColumnSettings, Lookup, SurveySettings
-from guidebuilder.study.values import Count, Day, Name
+from guidebuilder.study.values import Count, Name
 from guidebuilder.study.variables import Variables, plan_variables
 
 MAX_STUDY_BYTES = 1_000_000
@@ -66,14 +63,7 @@ class Study(Record):
 
     @classmethod
     def from_toml(cls, content: bytes, source: str) -> Self:
-        try:
-            text = str(from_bytes(content, cp_isolation=ENCODINGS).best() or "")
-            data = tomllib.loads(unicodedata.normalize("NFC", text), parse_float=_decimal)
-        except (ValueError, RecursionError) as error:
-            raise GuidebuilderError(
-                f"{source}: is not a study in TOML: {error}. Text needs straight quotes, and so does a key with an "
-                "umlaut or a space. A date looks like 2026-05-01, and a path takes forward slashes."
-            ) from None
+        data = load_toml(content, source, "a study", _decimal)
         return cls.from_data(data, source)
 
     def to_toml(self) -> bytes:

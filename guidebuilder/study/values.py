@@ -1,7 +1,6 @@
 """Kinds of value that several settings share."""
 
 import re
-from datetime import date
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, Strict, StringConstraints
@@ -22,20 +21,11 @@ def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
 
 
-def _as_date(value: Any) -> Any:
-    if isinstance(value, str) and (german := re.fullmatch(r"(\d\d?)\.(\d\d?)\.(\d{4})", value.strip())):
-        return date(*map(int, reversed(german.groups())))
-    if not isinstance(value, str | date):
-        raise ValueError("should be a date, such as 2026-05-01.")
-    return value
-
-
 _Trimmed = StringConstraints(strip_whitespace=True, min_length=1, max_length=200)
 Name = Annotated[str, _Trimmed, AfterValidator(_printable)]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000), AfterValidator(_printable)]
 Reason = Annotated[Prose, Field(min_length=1)]
 Code = Annotated[Name, BeforeValidator(_as_text, str | float)]
-Day = Annotated[date, Field(ge=date(1950, 1, 1), lt=date(2200, 1, 1)), BeforeValidator(_as_date)]
 Positive = Annotated[float, Strict(), Field(gt=0)]
 Count = Annotated[int, Strict(), Field(gt=0)]
 

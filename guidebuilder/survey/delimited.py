@@ -8,11 +8,10 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from guidebuilder.errors import listing
-from guidebuilder.spelling import ENCODINGS
+from guidebuilder.spelling import decoded
 from guidebuilder.survey.cells import HEADER_SEARCH_ROWS, Cells, Column, Request, filled_rows
 
 _MARKS = ";,\t|"
@@ -21,9 +20,7 @@ _DETECTION_CHARACTERS = 12_000
 
 
 def read_delimited(content: bytes, request: Request) -> Cells:
-    decoded = from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise request.refusal("is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV or xlsx.")
+    text = decoded(content, request.name, "Save it as CSV or xlsx.")
     delimiter = request.delimiter or _delimiter(text)
     top, ends = _top_rows(text, delimiter, request)
     if delimiter == " " and len({len(row) for row in top[request.header_row(top) :] if row}) > 1:

@@ -102,7 +102,7 @@ def _misplaced(placed: list[tuple[_Text, Line]]) -> Iterator[Line]:
 
 def _bare(text: str) -> str:
     """Without what setting the text may add, drop or draw with the same glyph."""
-    return re.sub(r"[\s\u00ad]", "", unicodedata.normalize("NFKD", text)).replace("\u2010", "-")
+    return re.sub(r"[\s\u00ad\ufeff]", "", unicodedata.normalize("NFKD", text)).replace("\u2010", "-")
 
 
 class _Source(HTMLParser):

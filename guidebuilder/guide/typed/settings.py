@@ -1,9 +1,5 @@
 """The TOML file of a typed-in guide, as typed."""
 
-import re
-import tomllib
-import unicodedata
-from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, Strict, StringConstraints, model_validator
@@ -13,8 +9,7 @@ from guidebuilder.guide.format import MAX_TABLES, Update
 from guidebuilder.guide.forms import Mode
 from guidebuilder.guide.labels import Language
 from guidebuilder.guide.tables import Rounding
-from guidebuilder.guide.typed.sheets import decoded
-from guidebuilder.records import Record
+from guidebuilder.records import Day, Record, load_toml
 
 
 def _as_text(value: Any) -> Any:
@@ -22,12 +17,6 @@ def _as_text(value: Any) -> Any:
     if isinstance(value, list):
         return " | ".join(map(str, value))
     return str(value) if isinstance(value, int) else value
-
-
-def _as_date(value: Any) -> Any:
-    if isinstance(value, str) and (parts := re.fullmatch(r"(\d\d?)\.(\d\d?)\.(\d{4})|(\d{4}-\d\d-\d\d)", value)):
-        return date.fromisoformat(parts[4] or f"{parts[3]}-{parts[2]:0>2}-{parts[1]:0>2}")
-    return value
 
 
 def _as_levels(value: Any) -> Any:
@@ -39,7 +28,6 @@ def _as_levels(value: Any) -> Any:
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)]
 Name = Annotated[Text, StringConstraints(min_length=1, max_length=300)]
 Entry = Annotated[Name, BeforeValidator(_as_text, str | float | bool | list[str | float])]
-Day = Annotated[date, Strict(), BeforeValidator(_as_date, str)]
 
 
 class TypedQuestion(Record):
@@ -188,14 +176,7 @@ class TypedGuide(Record):
 
     @classmethod
     def from_toml(cls, content: bytes, source: str) -> Self:
-        text = unicodedata.normalize("NFC", decoded(content, source))
-        try:
-            data = tomllib.loads(text, parse_float=str)
-        except (ValueError, RecursionError) as error:
-            raise GuidebuilderError(
-                f"{source}: is not a guide in TOML: {error}. Text needs straight quotes, and so do a name with an "
-                'umlaut or a space and a number with a comma, such as "0,45". A date looks like 2026-05-01.'
-            ) from None
+        data = load_toml(content, source, "a guide", str)
         if "survey" in data:
             raise GuidebuilderError(f"{source}: is a study, not a guide. Build it, and name public/guide.json.")
         return cls.from_data(data, source)

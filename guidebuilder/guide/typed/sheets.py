@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from guidebuilder.errors import GuidebuilderError, listing, quoted, read_file, suggestion
-from guidebuilder.spelling import ENCODINGS, fold
+from guidebuilder.spelling import decoded, fold
 
 MAX_FILE_BYTES, MAX_UNPACKED_BYTES = 2_000_000, 20_000_000
 MAX_CELLS = MAX_ROWS = 20_000
@@ -21,15 +21,6 @@ class StoredNumber(str):
 class Row(NamedTuple):
     number: int
     cells: list[str]
-
-
-def decoded(content: bytes, source: str) -> str:
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
-    if best is None or "\0" in str(best):
-        raise GuidebuilderError(f"{source}: is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(best)
 
 
 def read_rows(folder: Path, name: str, sheet: str | None) -> list[Row]:
