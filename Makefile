@@ -24,6 +24,7 @@ bench: setup
 	$(BIN)/python benchmarks/evidence.py
 	$(BIN)/python benchmarks/challengers.py
 	$(BIN)/python benchmarks/documents.py
+	$(BIN)/python benchmarks/assess.py
 	$(BIN)/python benchmarks/commands.py
 
 schemas: setup

@@ -28,10 +28,12 @@ if command -v npm >/dev/null && [ ! -d .tools/node_modules/axe-core ]; then
     npm install --silent --no-save --prefix .tools axe-core@4.14.1
 fi
 
-if [ -x .tools/verapdf/bin/verapdf ]; then
-    :
-elif command -v micromamba >/dev/null; then
-    micromamba create --quiet --yes --prefix "$PWD/.tools/verapdf" --channel conda-forge verapdf
-else
-    echo "The veraPDF tests will be skipped. To run them, install micromamba and repeat this command." >&2
-fi
+for tool in verapdf taplo; do
+    if [ -x ".tools/$tool/bin/$tool" ]; then
+        :
+    elif command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$PWD/.tools/$tool" --channel conda-forge "$tool"
+    else
+        echo "The tests with $tool will be skipped. To run them, install micromamba and repeat this command." >&2
+    fi
+done

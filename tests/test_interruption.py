@@ -84,7 +84,10 @@ def test_ctrl_c_ends_verify_without_a_verdict(signed, tmp_path):
     assert not any(tmp_path.iterdir())
 
 
-def test_ctrl_c_waits_until_the_files_are_in_place(tmp_path, monkeypatch):
+def test_ctrl_c_waits_until_the_files_are_in_place(tmp_path, monkeypatch, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+
     def pressed_first(step):
         return lambda *arguments: (signal.raise_signal(signal.SIGINT), step(*arguments))
 

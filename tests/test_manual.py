@@ -8,6 +8,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import openpyxl
 import pytest
 from programs import program
 
@@ -41,6 +42,22 @@ def test_an_office_and_then_an_auditor_follow_their_pages(tmp_path):
     printed = follow(tmp_path, "office.md", "auditor.md")
     for words in ("MISSING: No price-bound rents", "\nVerified.", "survey.csv: OK", "Signature is Valid"):
         assert words in printed
+
+
+def test_an_expert_follows_the_page(tmp_path):
+    program("openssl")
+    shutil.copytree(ROOT / "examples" / "euroheim", tmp_path, dirs_exist_ok=True)
+    follow(tmp_path, "expert.md")
+    signatures = subprocess.run([program("pdfsig"), tmp_path / "gutachten.pdf"], capture_output=True, text=True)
+    assert "Signature is Valid" in signatures.stdout
+    # The first flat is the brochure's worked example.
+    assert 10.45 in next(openpyxl.load_workbook(tmp_path / "mieten.xlsx").active.iter_rows(2, values_only=True))
+
+
+def test_every_package_goes_into_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["setuptools"]["packages"]
+    found = {".".join(file.parent.relative_to(ROOT).parts) for file in (ROOT / "guidebuilder").rglob("__init__.py")}
+    assert found - set(listed) == set()
 
 
 @pytest.mark.parametrize("page", GERMAN)

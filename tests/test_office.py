@@ -70,7 +70,8 @@ def image(kind, size=(40, 20), **options):
     return stream.getvalue()
 
 
-def test_only_a_logos_pixels_are_kept():
+def test_only_a_logos_pixels_are_kept(monkeypatch):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)  # as once WeasyPrint is imported
     assert b"secret" not in read_logo("l.jpg", image("JPEG", comment=b"secret"))
     logo = Image.open(io.BytesIO(read_logo("l.png", image("PNG", (1800, 200)))))
     assert (logo.size, logo.getpixel((0, 0))) == ((900, 100), (255, 255, 255))

@@ -256,7 +256,7 @@ def test_a_value_label_that_casts_doubt_on_its_code_is_refused(tmp_path, labels,
 
 
 def test_a_formula_without_a_saved_result_is_not_an_empty_cell(tmp_path):
-    edited(town(), area={5: "=2*40"}).to_excel(tmp_path / "s.xlsx", index=False)
+    edited(town(), area={5: "=2*40"}).to_excel(tmp_path / "s.xlsx", index=False, engine="openpyxl")
     assert "cell A5 has a formula" in refusal(tmp_path, survey={"file": "s.xlsx"})
 
 

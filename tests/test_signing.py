@@ -484,7 +484,7 @@ def test_a_pdf_signed_by_other_software_is_taken_in(run, authority, build, judge
     card, ours = tmp_path / "card.pdf", build / "public" / "guide.pdf"
     subprocess.run([program("pdfsig"), "-nssdir", nss, "-nick", "office", *way, ours, card], capture_output=True)
     content = card.read_bytes()
-    expect(judged(content), PASSED, "PAdES B-B and PKCS#7, not PAdES")
+    expect(judged(content), PASSED, "PAdES B-B by mayor; PKCS#7, not PAdES by office")
     shutil.copy(card, ours)  # as when it is signed where it lies
     assert "--pdf" in run("sign", build, "--timestamp", authority.timestamp).err
     assert run("sign", build, "--pdf", ours).status == 0

@@ -110,10 +110,7 @@ def _smooth(term: Term, estimation: Estimation) -> Smooth:
     # The ends are rounded outward, as each would otherwise be one flat's answer.
     whole = equal_classes(name, answers, 1, estimation.layout.whole(name))
     x = np.linspace(float(whole.starts[0]), float(whole.end), _CURVE_POINTS)
-    contrasts = np.zeros((len(x), len(fit.edf)))
-    contrasts[:, term.rows] = term.encode(x).T
-    lines = fit.model.effect(term, x), inference.standard_errors(contrasts), inference.band(term, x)
-    effect, std_error, margin = (tuple(line.round(6)) for line in lines)
+    effect, std_error, margin = (tuple(line.round(6)) for line in inference.curve(term, x))
     return Smooth(
         edf=fit.edf[term.rows].sum(),
         max_edf=len(fit.edf[term.rows]),

@@ -2,7 +2,7 @@
 
 import io
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from guidebuilder.errors import GuidebuilderError
 
@@ -15,6 +15,7 @@ def read_logo(file: str, content: bytes) -> bytes:
     """As a PNG on white."""
     limits = f"{MAX_LOGO_BYTES / 1e6:.0f} MB and {MAX_LOGO_PIXELS / 1e6:.0f} million pixels"
     refusal = GuidebuilderError(f"{file}: is not a PNG or JPEG image of at most {limits}. Save the logo as one.")
+    ImageFile.LOAD_TRUNCATED_IMAGES = False  # importing WeasyPrint turns it on, and half a logo would be printed
     try:
         image = Image.open(io.BytesIO(content), formats=("PNG", "JPEG"))
         if len(content) > MAX_LOGO_BYTES or image.width * image.height > MAX_LOGO_PIXELS:
