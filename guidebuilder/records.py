@@ -51,6 +51,10 @@ class Record(BaseModel):
             message = f"is not a known setting. {suggestion(str(detail['loc'][-1]), cls.model_fields)}"
         elif kind == "missing":
             message = "is missing. Add it."
+        elif kind == "string_too_short":
+            message = "is empty. Fill it in."
+        elif kind.startswith("date_") and kind.endswith("parsing"):
+            message = f'should be a date, such as 2026-05-01 or "01.05.2026", not {quoted(detail["input"])}.'
         elif kind == "value_error":
             message = message.removeprefix("Value error, ")
         elif kind != "reworded":

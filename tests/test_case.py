@@ -197,6 +197,16 @@ def test_the_report_concludes_only_what_the_facts_carry(parts, present, absent):
     assert (present in text, absent in text) == (True, False)
 
 
+def test_a_year_with_two_digits_is_a_slip_and_no_finding():
+    with pytest.raises(GuidebuilderError, match="all four digits"):
+        text_of(example("euroheim"), answers={"baujahr": 65})
+
+
+def test_the_reports_own_tables_are_not_named_like_the_guides():
+    text = text_of(example("euroheim"))
+    assert ("Aufstellung 1:" in text, "Tabelle 1:" in text) == (True, False)
+
+
 WORKS = {"completed": "2025-01-01", "surcharge": 80, "before": {"kueche": "nein"}}
 PREVIOUS = {"rent": 680, "ended": "2026-05-31", "increases": [{"agreed": "2026-01-01", "amount": 50}]}
 LEASE = {"rent": 700, "designated": True}

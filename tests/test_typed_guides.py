@@ -229,6 +229,7 @@ def test_uneven_fields_are_found_as_a_search_finds_them_and_none_may_be_missing(
             "gap: there is no value for Wohnfläche: 35 bis unter 36 m².",
         ),
         ("euroheim", "35 bis unter 50", "35 bis 50", "overlap: tabelle-1.csv, row 3 and tabelle-1.csv, row 4"),
+        ("euroheim", "1919 bis 1948", "1919 bis 1949", "Baujahr: 1949. Check the classes above them."),
         ("euroheim", "1919 bis 1948", "1920 bis 1948", "no value for Baujahr: 1919."),
         ("euroheim", "1919 bis 1948", "1948 bis 1919", "out of order: it ends before it starts"),
         ("euroheim", "1919 bis 1948", "1919-48", "all four digits"),

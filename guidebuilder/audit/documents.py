@@ -6,11 +6,9 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 from xml.etree.ElementTree import fromstring
-
-from pypdf import PdfReader
 
 from guidebuilder.audit.pages import page_findings
 from guidebuilder.audit.verdict import Check
@@ -20,6 +18,7 @@ from guidebuilder.report.companions import TABLES
 from guidebuilder.report.document import Document
 from guidebuilder.report.wording import wording
 from guidebuilder.seal import archive
+from guidebuilder.seal.imprint import last_page
 
 _MAX_SHEET_BYTES = 10_000_000
 _VERSIONS = ("}fileVersion", "}calcPr")
@@ -34,7 +33,7 @@ class Expected:
 
 
 def prints_digest(pdf: bytes, name: str, digest: str) -> bool:
-    return name + digest in _last_page(pdf)
+    return name + digest in last_page(pdf)
 
 
 def check_binding(pdfs: Mapping[str, bytes], members: Mapping[str, bytes]) -> Check:
@@ -85,19 +84,12 @@ def _document_findings(pdfs: Mapping[str, bytes], members: Mapping[str, bytes], 
         own = name if name in archive.PDFS else _own_name(pdf)
         # The mark depends on the key of the build, which the archive does not record. It only ever warns.
         marks = (wording(language)["page"]["test_mark"].replace(" ", "") for language in WORDS)
-        html = documents(any(mark in _last_page(pdf) for mark in marks))[own].html
+        html = documents(any(mark in last_page(pdf) for mark in marks))[own].html
         yield from (f"{name}: {fault}" for fault in page_findings(pdf, html))
 
 
 def _own_name(pdf: bytes) -> str:
-    return next((name for name in archive.PDFS if name in _last_page(pdf)), archive.PDFS[0])
-
-
-@lru_cache(maxsize=4)
-def _last_page(pdf: bytes) -> str:
-    with suppress(Exception):  # a damaged PDF can fail anywhere in the parser
-        return re.sub(r"\s", "", PdfReader(io.BytesIO(pdf)).pages[-1].extract_text())
-    return ""
+    return next((name for name in archive.PDFS if name in last_page(pdf)), archive.PDFS[0])
 
 
 def _cells(workbook: bytes) -> dict[str, list[Any]]:

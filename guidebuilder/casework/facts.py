@@ -6,6 +6,7 @@ from typing import Literal
 from guidebuilder.casework.case import Facts
 from guidebuilder.errors import collecting, listing, quoted, refuse, suggestion
 from guidebuilder.guide import Guide
+from guidebuilder.guide.answers import short_year
 from guidebuilder.guide.questions import YES
 from guidebuilder.guide.tables import Number
 from guidebuilder.records import Record
@@ -106,4 +107,6 @@ def _read(guide: Guide, name: str, said: object, where: str) -> str | Number:
     answer = guide.questions[name].read(f"{where}{name}", said)
     if not isinstance(answer, str) and abs(answer) >= 10**12:
         refuse([f"{where}{name}: {quoted(said)} is too large. Correct it."])
+    if short_year(guide, name, answer):
+        refuse([f"{where}{name}: {quoted(said)} is not a year. Write all four digits."])
     return answer

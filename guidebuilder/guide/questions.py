@@ -47,7 +47,9 @@ class Question(Record):
         if self.kind == "flag":
             return "1 (yes) or 0 (no)"
         if self.kind == "category":
-            return listing((f"{key} ({label})" for key, label in self.levels.items()), 50, last="or")
+            return listing(
+                (key if key == label else f"{key} ({label})" for key, label in self.levels.items()), 50, last="or"
+            )
         number = f"a {'whole ' * (self.kind == 'count')}number{self.unit and ' in ' + self.unit}"
         return "a year" if self.kind == "year" else number
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-import pypdfium2
-
 from guidebuilder.errors import GuidebuilderError, listing, read_file, refuse
 from guidebuilder.seal import archive
 from guidebuilder.seal.certificates import unfit_for_signing
@@ -20,6 +18,7 @@ from guidebuilder.seal.folder import (
     replace_file,
     was_interrupted,
 )
+from guidebuilder.seal.imprint import last_page
 from guidebuilder.seal.inspection import MAX_PDF_BYTES, Signature, inspect_signatures
 from guidebuilder.seal.keys import SigningKey
 from guidebuilder.seal.proof import Proof
@@ -95,16 +94,8 @@ def _disagreements(public: Path, members: Mapping[str, bytes], pdfs: Mapping[str
                 yield f"{public / name}: differs from the archive's. {_REBUILD}{hint}"
     digest = archive.digest(members[archive.MANIFEST])
     for name in pdfs:
-        if digest not in "".join(_last_page(pdfs[name]).split()):
+        if digest not in last_page(pdfs[name]):
             yield f"{public / name}: does not print the digest of this archive's manifest. {_REBUILD}"
-
-
-def _last_page(pdf: bytes) -> str:
-    try:
-        with pypdfium2.PdfDocument(pdf) as document:
-            return str(document[len(document) - 1].get_textpage().get_text_bounded())
-    except pypdfium2.PdfiumError:
-        return ""
 
 
 def _taken_in(path: Path, pdfs: Mapping[str, bytes]) -> dict[str, bytes]:

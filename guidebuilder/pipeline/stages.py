@@ -27,6 +27,7 @@ from guidebuilder.office.voice import Voice
 from guidebuilder.progress import Phase, Progress, silent
 from guidebuilder.sample.select import Sample, select_sample
 from guidebuilder.sample.summary import SampleSummary, largest_landlords, summarise
+from guidebuilder.seal import archive
 from guidebuilder.study import Study
 from guidebuilder.study.settings import MAX_STUDY_BYTES
 from guidebuilder.survey.cells import MAX_FILE_BYTES
@@ -82,10 +83,7 @@ class Stages:
 
     @classmethod
     def from_frozen(cls, files: Mapping[str, bytes], jobs: int | None = None) -> Self:
-        def member(name: str) -> bytes:
-            if name not in files:
-                raise GuidebuilderError(f"{quoted(name)} is missing from the archive.")
-            return files[name]
+        member = partial(archive.member, files)
 
         def table(name: str) -> bytes:
             if not name.endswith(".csv"):  # no other reader gets to see an untrusted file

@@ -37,7 +37,7 @@ def digest(content: bytes) -> str:
 
 def member(members: Mapping[str, bytes], name: str) -> bytes:
     if name not in members:
-        raise GuidebuilderError(f"{name} is missing from the archive.")
+        raise GuidebuilderError(f"{quoted(name)} is missing from the archive.")
     return members[name]
 
 

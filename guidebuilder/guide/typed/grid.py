@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from math import prod
 
-from guidebuilder.errors import GuidebuilderError, listing, refuse
+from guidebuilder.errors import GuidebuilderError, refuse
 from guidebuilder.guide.forms import Unit
 from guidebuilder.guide.tables import MAX_AXES, Axis, Cell, Choices, Table
 from guidebuilder.guide.typed.conditions import Cut, Feature, Interval
@@ -34,12 +34,13 @@ class Grid:
 
     def fill(self, scope: Conditions = (), inside: Field | None = None, outside: Field | None = None) -> None:
         """Cells that no field has go to `inside` within the scope, where they are else gaps, and to `outside`."""
-        problems = [problem for field in self._fields for problem in self._claim(field)]
+        # A field that overlaps claims no further cell, so gaps are looked for only afterwards.
+        refuse([problem for field in self._fields for problem in self._claim(field)])
         within = set(product(*self._box(scope)))
         for cell in product(*map(range, self._shape)):
             if filler := inside if cell in within else outside:
                 self._owners.setdefault(cell, filler)
-        refuse([*problems, *self._gaps(within)])
+        refuse(list(self._gaps(within)))
         for name, cuts in self._cuts.items():
             for low in (low for low, high in pairwise(cuts[:-1]) if low.number == high.number):
                 raise GuidebuilderError(
@@ -93,8 +94,11 @@ class Grid:
             yield f"{field.place}: applies to no flat. Check it, and state the question's range if that is wider."
         for cell in product(*box):
             if (other := self._owners.setdefault(cell, field)) is not field:
-                both = listing(dict.fromkeys((other.place, field.place)))
-                yield f"overlap: {both} give two values for {self._words([[at] for at in cell])}."
+                flats = self._words([[at] for at in cell])
+                if other.place == field.place:
+                    yield f"overlap: {field.place} has two values for {flats}. Check the classes above them."
+                else:
+                    yield f"overlap: {other.place} and {field.place} give two values for {flats}."
                 return
 
     def _gaps(self, within: set[Cell]) -> Iterator[str]:
@@ -108,7 +112,7 @@ class Grid:
         yield from (self._gap([[at] for at in cell]) for cell in gaps)
 
     def _gap(self, box: list[Sequence[int]]) -> str:
-        advice = 'Add it, or type "–" where the brochure has an empty field.'
+        advice = 'Compare the whole row with the brochure, as a skipped value shifts the next. An empty field is "–".'
         for feature, positions in zip(self._features, box, strict=True):
             if len(positions) == 1 and (cuts := self._cuts.get(feature.name)) and not feature.question.step:
                 width = (cuts[positions[0] + 1].number - cuts[positions[0]].number).normalize()
