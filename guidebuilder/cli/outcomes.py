@@ -41,7 +41,7 @@ def _show_published(built: "Build | Updated", outcome: str) -> None:
     for notice in built.notices:
         say(f"Note: {notice}")
     if built.open_duties:
-        say(f"The legal checklist has {len(built.open_duties)} open points, and the justification prints them:")
+        say("The justification prints what is open on the legal checklist:")
         say("".join(f"  {duty}\n" for duty in built.open_duties))
     say(f"{built.guide.municipality}: {outcome}")
     say(f"To publish:      {built.folder / 'public'}")
