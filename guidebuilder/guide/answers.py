@@ -64,9 +64,6 @@ def _outside_tables(guide: "Guide", answers: Mapping[str, Answer]) -> Iterator[s
     for axis in (axis for axis in guide.axes if axis.feature in answers):
         name, question = axis.feature, guide.questions[axis.feature]
         if axis.index(as_looked_up(question, answers[name])) is None:
-            if short_year(guide, name, answers[name]):
-                yield f"{name} ({question.label}): {answers[name]} is not a year. Write all four digits."
-                continue
             limits = guide.limits[name]
             first, last = limits.starts[0], limits.end
             covered = f"{'over ' * (first in limits.strict)}{first:f} to {'under ' * (last in limits.strict)}{last:f}"

@@ -64,6 +64,11 @@ def assess(
             output.require_free(SUFFIXES, [guide, flats])
         loaded = Guide.load(guide)
         run_portfolio(loaded, Flats.read(loaded, flats, sheet, given), output, as_json)
+    elif not given and not as_json:
+        from guidebuilder.cli.terminal import say
+
+        for name, question in Guide.load(guide).questions.items():
+            say(f"{name} ({question.label}): {question.expected}")
     else:
         from guidebuilder.cli.assessment import show_assessment
 
