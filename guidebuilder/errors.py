@@ -6,6 +6,10 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
 
 
 class GuidebuilderError(ValueError):
@@ -41,6 +45,11 @@ def read_file(path: Path, limit: int) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise GuidebuilderError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+
+
+def require_unpacked_size(workbook: "ZipFile", source: str, limit: int) -> None:
+    if sum(member.file_size for member in workbook.infolist()) > limit:
+        raise GuidebuilderError(f"{source}: unpacks to more than the limit of {limit / 1e6:,.0f} MB. Save it as CSV.")
 
 
 @contextmanager

@@ -13,7 +13,8 @@ from pydantic_core import to_jsonable_python
 from guidebuilder.errors import quoted
 from guidebuilder.guide import Classes, Guide, Table
 from guidebuilder.guide.forms import decimals_of
-from guidebuilder.guide.tables import Cell, rounded
+from guidebuilder.guide.rounding import rounded
+from guidebuilder.guide.tables import Cell
 from guidebuilder.tabulate.rounding import Role
 
 # Far below a cent, and far above what another processor or linear algebra library changes.

@@ -9,7 +9,7 @@ from guidebuilder import law
 from guidebuilder.casework.case import NewLease
 from guidebuilder.casework.increase import highest_by
 from guidebuilder.errors import refuse
-from guidebuilder.guide.tables import Money
+from guidebuilder.guide.rounding import Money
 from guidebuilder.records import Record
 
 Exemption = Literal["not_designated", "new_building", "comprehensive"]

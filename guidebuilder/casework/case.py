@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, Strict, model_validator
 from guidebuilder.errors import GuidebuilderError, quoted, read_file
 from guidebuilder.guide import Question
 from guidebuilder.guide.labels import Language
-from guidebuilder.guide.tables import Money, Number
+from guidebuilder.guide.rounding import Money, Number
 from guidebuilder.records import Day, Record, load_toml
 from guidebuilder.study.values import Name, Reason
 

@@ -14,7 +14,7 @@ from guidebuilder.casework.facts import Answers, Fact, contradictions, version_o
 from guidebuilder.casework.rent import table_values
 from guidebuilder.errors import GuidebuilderError, listing
 from guidebuilder.guide import Guide
-from guidebuilder.guide.tables import Money
+from guidebuilder.guide.rounding import Money
 from guidebuilder.records import Record
 
 MAX_GROUP = 14

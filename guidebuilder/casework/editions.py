@@ -9,7 +9,7 @@ from guidebuilder.casework.facts import Answers
 from guidebuilder.casework.rent import Rent
 from guidebuilder.errors import GuidebuilderError, collecting, quoted, refuse
 from guidebuilder.guide import Assessment, Guide
-from guidebuilder.guide.tables import Money
+from guidebuilder.guide.rounding import Money
 from guidebuilder.records import Record
 from guidebuilder.spelling import fold
 

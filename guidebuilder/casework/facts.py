@@ -8,7 +8,7 @@ from guidebuilder.errors import collecting, listing, quoted, refuse, suggestion
 from guidebuilder.guide import Guide
 from guidebuilder.guide.answers import short_year
 from guidebuilder.guide.questions import YES
-from guidebuilder.guide.tables import Number
+from guidebuilder.guide.rounding import Number
 from guidebuilder.records import Record
 from guidebuilder.spelling import fold
 

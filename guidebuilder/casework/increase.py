@@ -8,7 +8,7 @@ from typing import Literal, Self
 from guidebuilder import law
 from guidebuilder.casework.case import Increase
 from guidebuilder.errors import GuidebuilderError
-from guidebuilder.guide.tables import Money, rounded
+from guidebuilder.guide.rounding import Money, rounded
 from guidebuilder.records import Record
 
 

@@ -13,7 +13,7 @@ from guidebuilder.casework.increase import IncreaseLimit, IncreaseTerms
 from guidebuilder.casework.rent import Gap, Rent, gaps, price
 from guidebuilder.errors import GuidebuilderError, refuse
 from guidebuilder.guide import Assessment, Guide
-from guidebuilder.guide.tables import Money
+from guidebuilder.guide.rounding import Money
 from guidebuilder.records import Record
 
 Whose = Literal["both", "landlord", "tenant"]

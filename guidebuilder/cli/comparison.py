@@ -6,7 +6,7 @@ from statistics import median
 
 from guidebuilder.cli.tables import amount
 from guidebuilder.cli.terminal import print_table, say, say_if_synthetic
-from guidebuilder.editions.comparison import Change, Comparison, Value
+from guidebuilder.editions.changes import Change, Comparison, Value
 
 _MOST_LINES, _MOST_REFUSALS = 40, 5
 _CELLS = {"base": "Base rent in €/m²", "rent": "Rent of a plain flat in €/m² (the base tables have different features)"}

@@ -1,13 +1,12 @@
 """A guide's tables in the terminal."""
 
-import re
 from decimal import Decimal
 from itertools import groupby
 
 from guidebuilder.cli.terminal import print_table, say
 from guidebuilder.guide import Guide, Table
 from guidebuilder.guide.forms import Unit, decimals_of
-from guidebuilder.guide.grids import grids
+from guidebuilder.guide.grids import field_number, grids, has_span_in_cells
 from guidebuilder.guide.tables import Cell
 
 THIN = "* rests on too little to be part of a qualified guide (§ 8 Abs. 3 MsV)."
@@ -42,8 +41,7 @@ def show_tables(guide: Guide) -> None:
 
 
 def _show_base(guide: Guide) -> None:
-    base, span = guide.base, guide.span
-    spanned = span.unit == "rent" and span.lower.axes == span.upper.axes == base.axes
+    base, span, spanned = guide.base, guide.span, has_span_in_cells(guide)
 
     def shown(cell: Cell) -> str:
         if not spanned or base.at(cell) is None:
@@ -55,18 +53,13 @@ def _show_base(guide: Guide) -> None:
     title += f", {base.source}" * bool(base.source)
     if base.names:
         # Cut-up fields are listed whole, by their number in the brochure if they have one.
-        fields = sorted(_lines(guide, base).items(), key=lambda field: _number(field[0]))
+        fields = sorted(_lines(guide, base).items(), key=lambda field: field_number(field[0]))
         print_table(title, ("", ""), ((label, shown(cell)) for label, cell in fields))
         return
     for grid in grids(guide, base):
         heads = (grid.down.label, *(label.replace(" bis ", "–") for label in grid.columns))
         rows = ((label, *map(shown, cells)) for label, cells in grid.rows)
         print_table(title + f", {grid.title}" * bool(grid.title), heads, rows)
-
-
-def _number(label: str) -> int:
-    numbered = re.match(r"\S+ ([0-9]{1,9}) – ", label)
-    return int(numbered[1]) if numbered else 0
 
 
 def _lines(guide: Guide, table: Table) -> dict[str, Cell]:

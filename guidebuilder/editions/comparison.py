@@ -2,110 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
 from decimal import Decimal
 from itertools import product
-from operator import itemgetter
 from pathlib import Path
-from typing import Literal, Self
 
+from guidebuilder.editions.changes import Change, Comparison, Edition, Value
+from guidebuilder.editions.notes import notes
 from guidebuilder.editions.overlay import Overlay, Piece, aligned
 from guidebuilder.editions.typical import attempt, example_flat, plain_flat, within
-from guidebuilder.errors import listing, quoted
 from guidebuilder.guide import Classes, Guide, Table
-from guidebuilder.guide.forms import Unit, applied
-from guidebuilder.guide.labels import WORDS, Language
+from guidebuilder.guide.forms import applied
+from guidebuilder.guide.labels import WORDS
 from guidebuilder.guide.questions import NO, Answer
-from guidebuilder.guide.tables import Number, cents, rounded
-from guidebuilder.records import Record
+from guidebuilder.guide.rounding import cents
 
 _AREAS, _YEARS = (35, 65, 100), (1910, 1975, 2015)
-
-
-class Value(Record):
-    """`euros` is what a surcharge adds to the base rent of its guide's example flat."""
-
-    amount: Number
-    unit: Unit
-    euros: Number | None = None
-
-
-class Change(Record):
-    """A side is None where its guide has no value. `change` needs one unit on both, and `percent` two rents.
-
-    `place` has the class or answer for each feature, and `order` its position among them. `refusal` says
-    why a flat from a file has no rent.
-    """
-
-    label: str
-    place: dict[str, str] = {}
-    order: tuple[int, ...] = ()
-    old: Value | None
-    new: Value | None
-    change: Number | None
-    percent: Number | None
-    refusal: str = ""
-
-    @classmethod
-    def of(cls, label: str, old: Value | None, new: Value | None, pieces: Mapping[str, Piece] = {}) -> Self:
-        change = percent = None
-        if old and new and old.unit == new.unit:
-            change = new.amount - old.amount
-            percent = rounded(100 * change / old.amount, 2) if old.unit == "rent" and old.amount else None
-        place, order = {name: one.label for name, one in pieces.items()}, tuple(one.order for one in pieces.values())
-        return cls(label=label, place=place, order=order, old=old, new=new, change=change, percent=percent)
-
-    @classmethod
-    def of_rents(cls, label: str, old: Decimal | None, new: Decimal | None, pieces: Mapping[str, Piece] = {}) -> Self:
-        first, second = (None if rent is None else Value(amount=rent, unit="rent") for rent in (old, new))
-        return cls.of(label, first, second, pieces)
-
-    @property
-    def differs(self) -> bool:
-        return self.change != 0 and bool(self.old or self.new)
-
-
-class Edition(Record):
-    municipality: str
-    reference_date: date
-    synthetic: bool
-    digest: str
-
-    @classmethod
-    def of(cls, guide: Guide) -> Self:
-        return cls(**{name: getattr(guide, name) for name in cls.model_fields})
-
-
-class Comparison(Record):
-    """`cells_show` "base" values if both base tables have the same features, and else a plain flat's whole "rent".
-
-    `axes` has the labels of the cells' features, the area first. `notes` are changes that no table shows.
-    """
-
-    old: Edition
-    new: Edition
-    language: Language
-    notes: tuple[str, ...]
-    cells_show: Literal["base", "rent"]
-    axes: dict[str, str]
-    cells: tuple[Change, ...]
-    surcharges: tuple[Change, ...]
-    placement: tuple[Change, ...]
-    lower: tuple[Change, ...]
-    upper: tuple[Change, ...]
-    flats_from: Literal["typical", "file"]
-    flats: tuple[Change, ...]
-
-    @property
-    def synthetic(self) -> bool:
-        return self.old.synthetic or self.new.synthetic
-
-    def pivot(self) -> tuple[list[str], list[str], dict[tuple[str, str], Change]]:
-        """The area's classes, the combinations of the other features, and the cell for a pair of them."""
-        area, *rest = self.axes
-        cells = {(cell.place[area], " / ".join(cell.place[name] for name in rest)): cell for cell in self.cells}
-        columns = sorted({column: cell.order[1:] for (_, column), cell in cells.items()}.items(), key=itemgetter(1))
-        return [*dict.fromkeys(row for row, _ in cells)], [column for column, _ in columns], cells
 
 
 def compare(
@@ -120,7 +31,7 @@ def compare(
         old=Edition.of(first),
         new=Edition.of(second),
         language=second.language,
-        notes=tuple(_notes(before, second)),
+        notes=tuple(notes(before, second)),
         cells_show="base" if alike else "rent",
         axes={name: pair.questions[name].label for name in features},
         cells=tuple(pair.tables(before.base, second.base) if alike else pair.rents(features)),
@@ -224,38 +135,3 @@ def _value(guide: Guide, table: Table, amount: Decimal, base: Decimal) -> Value:
     is_surcharge = any(table is one for one in guide.surcharges)
     euros = cents(applied(table.unit, amount, base, base) - base) if is_surcharge else None
     return Value(amount=amount, unit=table.unit, euros=euros)
-
-
-def _notes(old: Guide, new: Guide) -> Iterator[str]:
-    if old.municipality != new.municipality:
-        yield f"The guides are for different places, {quoted(old.municipality)} and {quoted(new.municipality)}."
-    for which, one, other in (("old", old, new), ("new", new, old)):
-        if only := [question.label for name, question in one.features.items() if name not in other.features]:
-            yield f"Only the {which} guide asks for {listing(only, 50)}."
-        if only := [reason for reason in one.not_covered if reason not in other.not_covered]:
-            yield f"Only the {which} guide leaves out {listing(map(quoted, only), 50)}."
-    for name in (name for name in new.features if name in old.features):
-        before, after = old.features[name], new.features[name]
-        if before.label != after.label:
-            yield f"{quoted(before.label)} is taken to be the new {quoted(after.label)}."
-        for key in (key for key in after.levels if before.levels.get(key, after.levels[key]) != after.levels[key]):
-            yield f"{after.label}: {quoted(before.levels[key])} is taken to be the new {quoted(after.levels[key])}."
-        if after.levels and not before.levels.keys() & after.levels.keys():
-            yield f"{after.label} has no level in common, so a plain flat has the most neutral one of each guide."
-        if before.definition != after.definition:
-            yield f"The definition of {after.label} differs."
-        if (before.decimals, before.rounding) != (after.decimals, after.rounding):
-            yield f"The answer to {after.label} is rounded differently."
-        if name in old.tallies and name in new.tallies and old.tallies[name].points != new.tallies[name].points:
-            yield f"{after.label} is counted differently."
-    for what, differs in (
-        ("The rounding", old.rounding != new.rounding),
-        ("What the percentages are taken of", old.percent_of != new.percent_of),
-        ("Whether surcharges move the span", old.span.fixed != new.span.fixed),
-        (
-            "The list of features that exclude each other",
-            set(map(frozenset, old.exclusive)) != set(map(frozenset, new.exclusive)),
-        ),
-    ):
-        if differs:
-            yield f"{what} differs."

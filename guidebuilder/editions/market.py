@@ -11,7 +11,7 @@ from guidebuilder import law
 from guidebuilder.arrays import Floats, Indices, Mask
 from guidebuilder.errors import GuidebuilderError, listing, quoted, refuse
 from guidebuilder.guide import Guide
-from guidebuilder.guide.tables import rounded
+from guidebuilder.guide.rounding import rounded
 from guidebuilder.model.flats import Feature, Flats
 from guidebuilder.model.means import Mean, weighted_median
 from guidebuilder.records import Figure, Record

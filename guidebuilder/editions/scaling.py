@@ -11,7 +11,7 @@ from guidebuilder.editions.settings import UpdateSettings
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide import Guide, Table
 from guidebuilder.guide.format import Update
-from guidebuilder.guide.tables import cents, rounded
+from guidebuilder.guide.rounding import cents, rounded
 
 FACTOR_DECIMALS = 6
 

@@ -7,7 +7,8 @@ from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide import Assessment, Axis, Classes, Guide, Table
 from guidebuilder.guide.answers import as_looked_up, scores
 from guidebuilder.guide.questions import NO, YES, Answer
-from guidebuilder.guide.tables import Cell, rounded
+from guidebuilder.guide.rounding import rounded
+from guidebuilder.guide.tables import Cell
 
 Flat = dict[str, Answer]
 

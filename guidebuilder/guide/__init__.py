@@ -3,7 +3,8 @@
 from guidebuilder.guide.format import Guide
 from guidebuilder.guide.pricing import Assessment, Step
 from guidebuilder.guide.questions import Question, Tally
-from guidebuilder.guide.tables import Axis, Choices, Classes, Rounding, Span, Table
+from guidebuilder.guide.rounding import Rounding
+from guidebuilder.guide.tables import Axis, Choices, Classes, Span, Table
 
 __all__ = [
     "Assessment",

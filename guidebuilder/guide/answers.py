@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from guidebuilder.errors import collecting, listing, quoted, refuse, suggestion
 from guidebuilder.guide.questions import YES, Answer, Question
-from guidebuilder.guide.tables import rounded
+from guidebuilder.guide.rounding import rounded
 from guidebuilder.spelling import fold
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from guidebuilder.guide.forms import Unit, applied
-from guidebuilder.guide.tables import Table, rounded
+from guidebuilder.guide.rounding import rounded
+from guidebuilder.guide.tables import Table
 
 if TYPE_CHECKING:
     from guidebuilder.guide.format import Guide

@@ -16,7 +16,8 @@ from guidebuilder.guide.forms import SURCHARGE_UNITS, Form, Unit
 from guidebuilder.guide.labels import WORDS, Labels, Language
 from guidebuilder.guide.pricing import Assessment, assess
 from guidebuilder.guide.questions import Question, Tally
-from guidebuilder.guide.tables import Axis, Classes, Number, Rounding, Span, Table
+from guidebuilder.guide.rounding import Number, Rounding
+from guidebuilder.guide.tables import Axis, Classes, Span, Table
 from guidebuilder.records import Record, load_json
 
 MAX_GUIDE_BYTES = 20_000_000

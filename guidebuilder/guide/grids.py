@@ -1,5 +1,6 @@
 """A guide's tables laid out in rows and columns, for the brochure and the terminal alike."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -40,3 +41,13 @@ def grids(guide: Guide, table: Table, most_columns: int = 10) -> Iterator[Grid]:
             if any(table.at(cell) is not None for _, cells in rows for cell in cells):
                 heads = questions[down.feature], questions[across[0].feature] if across else None
                 yield Grid(table, title, *heads, [label for label, _ in shown], rows)
+
+
+def has_span_in_cells(guide: Guide) -> bool:
+    return guide.span.unit == "rent" and guide.span.lower.axes == guide.span.upper.axes == guide.base.axes
+
+
+def field_number(label: str) -> int:
+    """The 63 of "Zeile 63 – …", by which a list of fields is sorted; 0 for a field without a number."""
+    numbered = re.match(r"\S+ ([0-9]{1,9}) – ", label)
+    return int(numbered[1]) if numbered else 0

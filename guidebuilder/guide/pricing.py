@@ -10,7 +10,8 @@ from guidebuilder.guide.arithmetic import EXACT, Line, reckon
 from guidebuilder.guide.forms import Unit, decimals_of
 from guidebuilder.guide.labels import WORDS
 from guidebuilder.guide.questions import Answer
-from guidebuilder.guide.tables import Money, Number, Table, rounded
+from guidebuilder.guide.rounding import Money, Number, rounded
+from guidebuilder.guide.tables import Table
 from guidebuilder.records import Record
 from guidebuilder.spelling import fold
 

@@ -2,45 +2,19 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import ROUND_DOWN, ROUND_HALF_UP, ROUND_UP, Decimal
+from decimal import Decimal
 from itertools import pairwise, product
 from math import prod
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    PlainSerializer,
-    ValidationInfo,
-    WithJsonSchema,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from guidebuilder.guide.forms import Mode, Unit
+from guidebuilder.guide.forms import Unit
 from guidebuilder.guide.questions import Answer
+from guidebuilder.guide.rounding import Number
 from guidebuilder.records import Record
 
 MAX_AXES = 6
-_MODES: dict[Mode, str] = {"half-up": ROUND_HALF_UP, "down": ROUND_DOWN, "up": ROUND_UP}
-
-
-def rounded(amount: Decimal | float, decimals: int, mode: Mode = "half-up") -> Decimal:
-    """Halves go away from zero, as everything does with "up"; "down" cuts off."""
-    return Decimal(str(amount)).quantize(Decimal(1).scaleb(-decimals), _MODES[mode]) + 0  # adding 0 unsigns −0
-
-
-def cents(amount: Decimal | float) -> Decimal:
-    return rounded(amount, 2)
-
-
-Number = Annotated[
-    Decimal,
-    Field(gt=-(10**12), lt=10**12),
-    PlainSerializer(lambda value: int(value) if value == int(value) else float(value), when_used="json"),
-    WithJsonSchema({"type": "number"}),
-]
-Money = Annotated[Number, Field(decimal_places=2), AfterValidator(cents)]
 
 
 class Classes(Record):
@@ -194,22 +168,3 @@ class Span(Record):
     @classmethod
     def _with_unit(cls, table: Table, known: ValidationInfo) -> Table:
         return table.with_default_unit(known.data.get("unit", "rent"))
-
-
-class Rounding(Record):
-    """Where €/m² are rounded to the cent: at the `end`, after each `step`, or after the `sum` of neighbouring
-    percentages or the product of neighbouring factors. That product itself is rounded to `factor_decimals`.
-    """
-
-    at: Literal["end", "step", "sum"] = "end"
-    mode: Mode = "half-up"
-    factor_decimals: int | None = Field(default=None, ge=1, le=6)
-
-    @model_validator(mode="after")
-    def _has_product(self) -> Self:
-        if self.factor_decimals and self.at != "sum":
-            raise ValueError('rounds the product of the factors, which needs at = "sum".')
-        return self
-
-    def cents(self, amount: Decimal) -> Decimal:
-        return rounded(amount, 2, self.mode)

@@ -13,7 +13,7 @@ from guidebuilder.guide import Guide, Step
 from guidebuilder.guide.answers import as_looked_up
 from guidebuilder.guide.forms import Unit, decimals_of
 from guidebuilder.guide.questions import NO, YES
-from guidebuilder.guide.tables import rounded
+from guidebuilder.guide.rounding import rounded
 from guidebuilder.report.document import Document, Imprint
 from guidebuilder.report.formats import Formats
 

@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from guidebuilder.arrays import Floats
-from guidebuilder.editions.comparison import Change, Comparison
+from guidebuilder.editions.changes import Change, Comparison
 from guidebuilder.report.drawing import GREY, INK, localise, panels, styled
 from guidebuilder.report.formats import Formats
 from guidebuilder.report.look import Look

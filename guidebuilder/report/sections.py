@@ -1,6 +1,5 @@
 """Any guide's tables as grids and lists, under the names by which an assessment cites them."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,7 +7,7 @@ from typing import Literal
 
 from guidebuilder.guide import Classes, Guide, Rounding, Table
 from guidebuilder.guide.forms import DECIMALS, decimals_of
-from guidebuilder.guide.grids import Grid, grids
+from guidebuilder.guide.grids import Grid, field_number, grids, has_span_in_cells
 from guidebuilder.guide.tables import Cell
 
 Role = Literal["base", "surcharge", "placement", "span"]
@@ -57,10 +56,6 @@ def is_built(guide: Guide) -> bool:
 def _as_built(table: Table) -> bool:
     values = (value for row in table.values for value in row if value is not None)
     return all(decimals_of(value, table.unit) == DECIMALS[table.unit] for value in values)
-
-
-def has_span_in_cells(guide: Guide) -> bool:
-    return guide.span.unit == "rent" and guide.span.lower.axes == guide.span.upper.axes == guide.base.axes
 
 
 def sections(guide: Guide, most_columns: int = 8) -> Iterator[Section]:
@@ -121,14 +116,9 @@ def _listed(guide: Guide, role: Role, lines: list[list[Table]]) -> Section:
         idle = conditional and role in ("surcharge", "placement")
         cells = (cell for cell in table.cells() if not (idle and _is_neutral(table, cell) and cell not in table.thin))
         fields = {labels.cell(table, cell): [(one, cell) for one in tables] for cell in cells}
-        rows += sorted(fields.items(), key=lambda field: _number(field[0]))
+        rows += sorted(fields.items(), key=lambda field: field_number(field[0]))
     return Section(role, guide.source(table), table, rows)
 
 
 def _is_neutral(table: Table, cell: Cell) -> bool:
     return table.at(cell) == (table.unit == "factor")
-
-
-def _number(label: str) -> int:
-    numbered = re.match(r"\S+ ([0-9]{1,9}) – ", label)
-    return int(numbered[1]) if numbered else 0

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
-from guidebuilder.errors import listing, quoted, suggestion
+from guidebuilder.errors import listing, quoted, require_unpacked_size, suggestion
 from guidebuilder.spelling import fold
 from guidebuilder.survey.cells import HEADER_SEARCH_ROWS, MAX_UNPACKED_BYTES, Cells, Column, Request
 
@@ -18,10 +18,7 @@ _UNSAVED_FORMULA = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f
 
 def read_workbook(content: bytes, request: Request) -> Cells:
     with zipfile.ZipFile(io.BytesIO(content)) as package:
-        if sum(member.file_size for member in package.infolist()) > MAX_UNPACKED_BYTES:
-            raise request.refusal(
-                f"unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. Save it as CSV."
-            )
+        require_unpacked_size(package, request.name, MAX_UNPACKED_BYTES)
         for member in package.infolist():
             # Reading to the end also finds a member that is larger than it says.
             with package.open(member) as stream:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from guidebuilder.arrays import Floats
-from guidebuilder.guide.tables import rounded
+from guidebuilder.guide.rounding import rounded
 
 # A share of the last printed digit: a thousandth of a cent, for a value in euros.
 EDGE_WIDTH = 1e-3

@@ -8,7 +8,7 @@ from guidebuilder.errors import GuidebuilderError, listing
 from guidebuilder.guide.format import MAX_TABLES, Update
 from guidebuilder.guide.forms import Mode
 from guidebuilder.guide.labels import Language
-from guidebuilder.guide.tables import Rounding
+from guidebuilder.guide.rounding import Rounding
 from guidebuilder.records import Day, Record, load_toml
 
 

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from guidebuilder.errors import GuidebuilderError, listing, quoted, read_file, suggestion
+from guidebuilder.errors import GuidebuilderError, listing, quoted, read_file, require_unpacked_size, suggestion
 from guidebuilder.spelling import decoded, fold
 
 MAX_FILE_BYTES, MAX_UNPACKED_BYTES = 2_000_000, 20_000_000
@@ -59,10 +59,7 @@ def _worksheet(content: bytes, name: str, sheet: str | None) -> list[list[str]]:
 
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as package:
-            if sum(member.file_size for member in package.infolist()) > MAX_UNPACKED_BYTES:
-                raise GuidebuilderError(
-                    f"{name}: unpacks to more than {MAX_UNPACKED_BYTES / 1e6:.0f} MB. Save it as CSV."
-                )
+            require_unpacked_size(package, name, MAX_UNPACKED_BYTES)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = [found for found in workbook.sheet_names if not sheet or fold(found) == fold(sheet)]
         if sheet and not names:
