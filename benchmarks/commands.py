@@ -22,6 +22,13 @@ from guidebuilder.seal.keys import SigningKey
 
 GUIDEBUILDER = (sys.executable, "-m", "guidebuilder")
 MOST_GROWTH = 12
+EUROHEIM = Path(__file__).parents[1] / "examples" / "euroheim"
+UPDATE = """format = 1
+[index]
+old = { month = "2025-09", value = 122.6, base = 2020 }
+new = { month = "2027-09", value = 127.9, base = 2020 }
+source = "Invented"
+"""
 
 QUICK = ("init", "check", "fit", "Rscript", "watch")
 LONG = ("benchmark", "build", "rebuild", "sign", "verify", "verify-quick", "export")
@@ -33,7 +40,7 @@ KINDS = {
     "table": Kind(form="table"),
     "xlsx": Kind(suffix="xlsx"),
 }
-SINGLES = ("help", "musterstadt")
+SINGLES = ("help", "musterstadt", "published")
 
 # What runs by default: each kind of input, its number of flats, and the commands. Options reach all other mixes.
 PLAN: list[tuple[str, int, tuple[str, ...]]] = [
@@ -101,6 +108,16 @@ def commands(study: Path, kind: Kind, wanted: Collection[str], runs: int) -> Ite
     return ((name, task()) for name, task in tasks.items() if name in wanted)
 
 
+def on_a_published_guide(folder: Path) -> Iterator[tuple[str, Cost]]:
+    """The commands that see no survey. assess.py times the pricing of flats."""
+    guide, settings, updated = EUROHEIM / "guide.toml", folder / "update.toml", folder / "updated"
+    settings.write_text(UPDATE, encoding="utf-8")
+    yield "tables", ours("tables", guide, runs=3)
+    yield "assess --case", ours("assess", guide, "--case", EUROHEIM / "case.toml", "--out", folder / "report.pdf")
+    yield "update", ours("update", guide, settings, "--out", updated)
+    yield "compare", ours("compare", guide, updated / "public" / "guide.json", runs=3)
+
+
 def show(case: str, command: str, cost: Cost, remark: str = "") -> None:
     figures = f"{cost.seconds:8.2f}{cost.cpu:8.2f}{cost.megabytes:8,.0f}".replace("nan", "   ")
     print(f"{case:<20}{command:<14}{figures}  {remark}".rstrip(), flush=True)
@@ -135,6 +152,8 @@ def main(folder: Path) -> None:
         study, (key, _) = write_inputs(folder / "musterstadt"), write_key(folder)
         cost = ours("build", study, "--out", study.parent / "out", "--key", key)
         show("Musterstadt", "signed build", cost, "target: about 30 s and 1,500 MB")
+    for command, cost in on_a_published_guide(folder) if "published" in singles else ():
+        show("Euroheim", command, cost)
     costs: dict[tuple[str, int, str], Cost] = {}
     for number, (name, count, wanted) in enumerate(entry for entry in plan if set(entry[2]) - set(SINGLES)):
         study = write(folder / str(number), KINDS[name], count, given.seed + number)

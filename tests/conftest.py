@@ -1,3 +1,4 @@
+import gc
 import sys
 from types import SimpleNamespace
 
@@ -7,6 +8,8 @@ from support import town, write_study
 import guidebuilder
 from guidebuilder.cli import run_command
 from guidebuilder.seal.keys import SigningKey
+
+gc.set_threshold(50_000)  # as the command line does
 
 
 @pytest.fixture

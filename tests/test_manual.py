@@ -39,6 +39,8 @@ def test_an_office_and_then_an_auditor_follow_their_pages(tmp_path):
     for name in ("openssl", "unzip", "pdfsig", "Rscript"):
         program(name)
     shutil.copytree(ROOT / "examples" / "kleinstadt", tmp_path, dirs_exist_ok=True)
+    with (tmp_path / "study.toml").open("a", encoding="utf-8") as study:
+        study.write('[benchmark]\nmodels = ["linear"]\n')  # the demo's test runs them all
     printed = follow(tmp_path, "office.md", "auditor.md")
     for words in ("MISSING: No price-bound rents", "\nVerified.", "survey.csv: OK", "Signature is Valid"):
         assert words in printed
