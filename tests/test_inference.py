@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 import simulation
 from numpy.testing import assert_allclose
-from support import REFERENCE, reference_flats, refusal, stages_of
+from support import REFERENCE, reference_flats, refusal, stages_of, town
 
-from guidebuilder import AdditiveRegressor
+from guidebuilder import AdditiveRegressor, GuidebuilderError
+from guidebuilder.model import clusters
 from guidebuilder.model.fit import Spec, fit_model
 from guidebuilder.model.flats import Feature, Flats
-from guidebuilder.model.inference import Inference, score_variance
-from guidebuilder.model.sandwich import Clustered
+from guidebuilder.model.inference import Inference
+from guidebuilder.model.regression import Regression
 
 STRAIGHT = (
     Feature("area", "linear"),
@@ -35,10 +36,12 @@ def fitted(features=STRAIGHT, weighted=True, clustered=True):
 
 
 @pytest.mark.parametrize("units", ["flats", "clusters"])
-def test_the_uncorrected_sandwich_is_that_of_svyglm(units):
+def test_the_uncorrected_sandwich_is_that_of_svyglm(units, monkeypatch):
+    monkeypatch.setattr(Regression, "leverage", 0)
+    monkeypatch.setattr(clusters, "_inverse_root", lambda excess: np.eye(excess.shape[1]))
     fit = fitted(clustered=units == "clusters")
-    (stage,), count = fit.stages, fit.flats.units.max() + 1
-    covariance = stage.inverse @ score_variance(fit, [stage.residuals]) @ stage.inverse * count / (count - 1)
+    count = fit.flats.units.max() + 1
+    covariance = Inference(fit).covariance * count / (count - 1)
     assert_allclose(np.sqrt(covariance.diagonal())[1:], REFERENCE["svyglm"][units][1:], rtol=1e-8)
 
 
@@ -67,9 +70,50 @@ def test_cluster_correction_and_degrees_of_freedom_equal_the_dense_formulas(feat
     pairs = np.einsum("jsn,ktn->jkst", loads, loads)
     variance = np.einsum("jkst,jkts->", pairs, pairs) + np.square(np.einsum("jkss->jk", pairs)).sum()
 
-    ours = Clustered(stage, cluster)
-    assert_allclose(ours.residuals, corrected, atol=1e-8)
+    ours = clusters.Clustered(stage, cluster)
+    assert_allclose(
+        ours.scores, [np.bincount(cluster, row * stage.weights * corrected) for row in stage.matrix], atol=1e-8
+    )
     assert ours.degrees(stage.inverse[rows][None])[0] == pytest.approx(len(rows) * (len(rows) + 1) / variance)
+
+
+def with_landlords(seed):
+    """Two large landlords and many small ones, and weights."""
+    random = np.random.default_rng(seed)
+    landlord = np.where(random.random(200) < 0.3, random.integers(0, 2, 200), random.integers(2, 90, 200))
+    return town(200), landlord, random.uniform(0.3, 3, 200)
+
+
+@pytest.mark.parametrize("weighting", ["equal", "unequal", "a group of next to none"])
+@pytest.mark.parametrize("batch", [7, clusters.BATCH])
+def test_cluster_errors_equal_the_dense_formulas_however_the_flats_are_divided(weighting, batch, monkeypatch):
+    monkeypatch.setattr(clusters, "BATCH", batch)
+    flats, cluster, weights = with_landlords(batch)
+    weights = {"equal": np.ones(200), "unequal": weights}.get(weighting, weights * np.where(flats.bath, 1, 1e-4))
+    design = np.column_stack([np.ones(200), flats.area, flats.bath])
+    solver = np.linalg.solve(design.T * weights @ design, design.T * weights)
+    maker, loads = np.eye(200) - design @ solver, []
+    for members in (cluster == number for number in np.unique(cluster)):
+        sizes, axes = np.linalg.eigh(maker[members] @ maker[members].T)
+        loads.append(solver[:, members] @ (axes / np.sqrt(sizes) @ axes.T) @ maker[members])
+    errors = np.linalg.norm(np.array(loads) @ flats.rent.to_numpy(), axis=0)
+    degrees = np.square(solver).sum(axis=1) ** 2 / np.square(np.einsum("jsn,ksn->jks", loads, loads)).sum(axis=(0, 1))
+    ours = AdditiveRegressor().fit(flats[["area", "bath"]], flats.rent, weights, cluster).summary().coefficients
+    assert_allclose(ours[["std_error", "df"]].T, [errors, degrees])
+
+
+def test_weights_beyond_working_precision_are_refused():
+    flats, cluster, weights = with_landlords(0)
+    with pytest.raises(GuidebuilderError, match="too uneven"):
+        AdditiveRegressor().fit(flats[["area", "bath"]], flats.rent, weights * np.where(flats.bath, 1, 1e-8), cluster)
+
+
+@pytest.mark.parametrize("largest", [0, 0.01, 0.3, 0.55, 0.99])
+def test_the_series_for_a_clusters_correction_reaches_working_precision(largest):
+    random = np.random.default_rng(0)
+    axes = np.linalg.qr(random.normal(size=(20, 6, 6))).Q
+    sizes = largest * np.column_stack([-(random.random(20) ** 0.1), random.uniform(-0.5, 0.5, (20, 5))])[:, None]
+    assert_allclose(clusters._inverse_root(axes * sizes @ axes.mT), axes / np.sqrt(1 + sizes) @ axes.mT, 0, 1e-12)
 
 
 def test_a_feature_that_one_landlord_alone_has_proves_nothing():

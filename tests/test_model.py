@@ -11,7 +11,7 @@ from sklearn.base import clone
 from support import REFERENCE, SHARED, needs_shared, reference_flats, stages_of, town
 
 from guidebuilder import AdditiveRegressor, GuidebuilderError
-from guidebuilder.model import regression, sandwich, smoothing
+from guidebuilder.model import smoothing
 from guidebuilder.model.spline import SplineBasis
 
 COLUMNS = ["area", "year", "location", "bath", "balcony"]
@@ -162,23 +162,3 @@ def test_estimator_refuses_unknown_levels_and_gaps():
         model.predict(flats.assign(location=4))
     with pytest.raises(GuidebuilderError, match="NaN"):
         model.predict(flats.assign(area=np.nan))
-
-
-@pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("block", [7, regression.BLOCK])
-def test_cluster_errors_equal_the_dense_formulas_however_the_flats_are_divided(weighted, block, monkeypatch):
-    for module in (regression, sandwich):
-        monkeypatch.setattr(module, "BLOCK", block)
-    flats, random = town(200), np.random.default_rng(block)
-    cluster = np.where(random.random(200) < 0.3, random.integers(0, 2, 200), random.integers(2, 90, 200))
-    weights = random.uniform(0.3, 3, 200) if weighted else np.ones(200)
-    design = np.column_stack([np.ones(200), flats.area, flats.bath])
-    solver = np.linalg.solve(design.T * weights @ design, design.T * weights)
-    maker, loads = np.eye(200) - design @ solver, []
-    for members in (cluster == number for number in np.unique(cluster)):
-        sizes, axes = np.linalg.eigh(maker[members] @ maker[members].T)
-        loads.append(solver[:, members] @ (axes / np.sqrt(sizes) @ axes.T) @ maker[members])
-    errors = np.linalg.norm(np.array(loads) @ flats.rent.to_numpy(), axis=0)
-    degrees = np.square(solver).sum(axis=1) ** 2 / np.square(np.einsum("jsn,ksn->jks", loads, loads)).sum(axis=(0, 1))
-    ours = AdditiveRegressor().fit(flats[["area", "bath"]], flats.rent, weights, cluster).summary().coefficients
-    assert_allclose(ours[["std_error", "df"]].T, [errors, degrees])

@@ -177,13 +177,21 @@ def fewest_cases(flats: Flats, effect: Effect) -> tuple[int, str]:
     return int(counts.min()), labels[counts.argmin()]
 
 
+def _correlations(gram: Floats) -> Floats:
+    lengths = np.sqrt(np.maximum(gram.diagonal(), np.finfo(float).tiny))
+    correlations: Floats = gram / lengths / lengths[:, None]
+    return correlations
+
+
+def nearly_singular(gram: Floats, limit: float) -> bool:
+    """The factorisation fails just if an eigenvalue is below the limit, and is quicker than finding that."""
+    return bool(dpotrf(_correlations(gram) - limit * np.eye(len(gram)))[1])
+
+
 def require_identified(terms: Sequence[Term], gram: Floats) -> None:
     """Refuse features that the data cannot tell apart, even where the penalty alone would."""
-    lengths = np.sqrt(np.maximum(gram.diagonal(), np.finfo(float).tiny))
-    correlations = gram / lengths / lengths[:, None]
-    # The factorisation fails just if an eigenvalue is below the limit, and is quicker than finding that.
-    if dpotrf(correlations - 1e-10 * np.eye(len(gram)))[1]:
-        eigenvalues, directions = np.linalg.eigh(correlations)
+    if nearly_singular(gram, 1e-10):
+        eigenvalues, directions = np.linalg.eigh(_correlations(gram))
         involved = np.square(directions[:, eigenvalues < 2e-10]).sum(axis=1) > 1e-8
         effects = list(dict.fromkeys(term.effect for term in terms if involved[term.rows].any()))
         names = listing(map(effect_name, effects), 50)

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import fdtrc, stdtr, stdtrit
 
 from guidebuilder.arrays import Floats, Indices
+from guidebuilder.model.clusters import Clustered
 from guidebuilder.model.design import Term
 from guidebuilder.model.fit import Fit
-from guidebuilder.model.regression import cross_product
-from guidebuilder.model.sandwich import Clustered, Flatwise
+from guidebuilder.model.sandwich import Flatwise
 
 Errors = Literal["robust", "classical"]
 INTERCEPT = "(intercept)"
@@ -30,13 +30,11 @@ class Estimate:
     upper: float
 
 
-def score_variance(fit: Fit, residuals: list[Floats]) -> Floats:
-    """The sandwich's filling, for all stages together, given each stage's residuals."""
-    stages, cluster = fit.stages, fit.flats.cluster
-    if cluster is None and len(stages) == 1:
-        return cross_product(stages[0].matrix, stages[0].weights * residuals[0])
-    rows = (row * stage.weights * own for stage, own in zip(stages, residuals, strict=True) for row in stage.matrix)
-    scores: Floats = np.array([row if cluster is None else np.bincount(cluster, row) for row in rows])
+def score_variance(corrections: list[Flatwise | Clustered]) -> Floats:
+    """The sandwich's filling, for all stages together."""
+    if len(corrections) == 1 and isinstance(only := corrections[0], Flatwise):
+        return only.score_variance
+    scores = np.vstack([correction.scores for correction in corrections])
     return scores @ scores.T
 
 
@@ -49,7 +47,7 @@ class Inference:
         self._corrections: list[Flatwise | Clustered] = []
         if errors == "robust":
             self._corrections = [Flatwise(s) if cluster is None else Clustered(s, cluster) for s in stages]
-            self._filling = score_variance(fit, [correction.residuals for correction in self._corrections])
+            self._filling = score_variance(self._corrections)
         else:
             (only,) = stages
             self._filling = only.scale * only.gram

@@ -13,11 +13,12 @@ from guidebuilder.model.design import Term, require_identified
 from guidebuilder.model.flats import effective_size
 from guidebuilder.model.smoothing import inverted, reml_penalty
 
-BLOCK = 4096  # flats at a time, so that temporary arrays stay in the processor's cache
+_BLOCK = 40_000  # entries at a time: such arrays stay in the processor's cache, and their memory is used again
 
 
-def blocks(count: int) -> Iterator[slice]:
-    return (slice(start, start + BLOCK) for start in range(0, count, BLOCK))
+def blocks(matrix: Floats) -> Iterator[slice]:
+    step = max(_BLOCK // len(matrix), 512)
+    return (slice(start, start + step) for start in range(0, matrix.shape[1], step))
 
 
 def cross_product(matrix: Floats, roots: Floats) -> Floats:
@@ -25,7 +26,7 @@ def cross_product(matrix: Floats, roots: Floats) -> Floats:
     if (roots == 1).all():
         return matrix @ matrix.T
     total = np.zeros((len(matrix), len(matrix)))
-    for block in blocks(len(roots)):
+    for block in blocks(matrix):
         scaled = matrix[:, block] * roots[block]
         total += scaled @ scaled.T
     return total
@@ -117,7 +118,7 @@ class Regression:
     @cached_property
     def leverage(self) -> Floats:
         leverage = np.empty(len(self.response))
-        for block in blocks(len(leverage)):
+        for block in blocks(self.matrix):
             part = self.matrix[:, block]
             leverage[block] = np.einsum("ij,ij->j", self.inverse @ part, part)
         return np.minimum(leverage * self.weights, 1 - 1e-10)
