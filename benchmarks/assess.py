@@ -78,3 +78,5 @@ if __name__ == "__main__":
         single(guides[-1])
         for one in guides:
             portfolio(one, Path(scratch))
+        for suffix in (".xlsx", ".json"):
+            portfolio(guides[0], Path(scratch), suffix)

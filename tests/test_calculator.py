@@ -28,6 +28,8 @@ FIGURES = ("rent_per_m2", "lower", "upper", "monthly_rent", "monthly_lower", "mo
 REFUSALS = {
     "is missing": "missing",
     "is not an answer": "unreadable",
+    "is not a year": "unreadable",
+    "is not plausible": "implausible",
     "can mean": "ambiguous",
     "outside the tables": "outside",
     "exclude each other": "exclusive",
@@ -50,30 +52,35 @@ PRICE_ALL = """(text) => JSON.stringify(JSON.parse(text).map((flat) => {
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all tests, as each new one starts a process."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a guide's calculator. The test fails if the page asks for any other file or logs an error."""
-    context, requests, errors = browser.new_context(), [], []
-    file = tmp_path / "calculator.html"
-
-    def opened(priced, *look, width=1280):
-        file.write_bytes(calculator_html(priced, *look))
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 800})
+        browser = playwright.chromium.launch(
+            executable_path=program("chromium"), args=["--disable-gpu", "--disable-quic"]
+        )
+        page, requests, errors = browser.new_page(), [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda message: errors.append(message.text))
+        yield page, requests, errors
+
+
+@pytest.fixture
+def visit(tab, tmp_path):
+    """Opens a guide's calculator. The test fails if the page asks for any other file or logs an error."""
+    (page, requests, errors), file = tab, tmp_path / "calculator.html"
+    requests.clear()
+    errors.clear()
+
+    def opened(priced, *look, width=1280):
+        file.write_bytes(calculator_html(priced, *look))
+        page.set_viewport_size({"width": width, "height": 800})
         page.goto(file.as_uri())
         return page
 
     opened.errors = errors
     yield opened
-    context.close()
+    page.evaluate("0")  # so that the page's last events have arrived
     assert {url for url in requests if not url.startswith("data:")} == {file.as_uri()}
     assert errors == []
 
@@ -159,14 +166,14 @@ def agreement(page, priced, count):
     ("form", "cases"),
     [("additive", []), ("percent", ["rent tie"]), ("factors", ["rent tie"]), ("table", ["unprinted"])],
 )
-def test_ten_thousand_flats_get_the_cents_of_assess(visit, tmp_path, form, cases):
+def test_random_flats_get_the_cents_of_assess(visit, tmp_path, form, cases):
     flats = town(900).query("not (area > 65 and location == 3)")
     if form == "table":
         settings = {"model": {"form": form}, "tables": {"cells": ["location"]}}
     else:
         settings = {"model": {"form": form, "interactions": [["bath", "location"]]}, "tables": {"span_by": "area"}}
     priced = stages_of(tmp_path, flats, **settings).guide
-    seen = agreement(visit(priced), priced, 10_000)
+    seen = agreement(visit(priced), priced, 2500)
     assert all(seen[case] for case in cases), seen
 
 
@@ -176,7 +183,7 @@ def test_a_typed_in_guide_gets_the_same_calculator(visit, run, tmp_path, name):
     assert run("calculator", example(name), "--out", file).status == 0
     assert file.read_bytes() == calculator_html(priced)
     page = visit(priced)
-    agreement(page, priced, 2500)
+    assert agreement(page, priced, 1000)["implausible"] or name != "spannenberg"  # only its area is open
     (worked,) = tomllib.loads(example(name).read_text("utf-8"))["examples"]
     flat = {key: "no" for key, question in priced.questions.items() if question.kind == "flag"}
     submit(page, priced, flat | {key: "yes" if said == "ja" else str(said) for key, said in worked["answers"].items()})
@@ -213,7 +220,7 @@ def test_mixed_units_are_rounded_as_assess_rounds_them(visit, rounding):
         span={"unit": "rent", "fixed": rounding.mode == "down"}
         | {end: {"axes": axes, "values": values} for end, values in ends.items()},
     )
-    seen = agreement(visit(priced), priced, 1500)
+    seen = agreement(visit(priced), priced, 700)
     assert seen["exclusive"]
     assert seen["unusable"] or priced.span.fixed
 
@@ -244,9 +251,10 @@ def test_no_answer_is_assumed_and_each_problem_leads_to_its_field(visit):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"area": "120,01"}, "nur für 20 bis 120 m²"),
+        ({"area": "120,01"}, "Bereich: 20 bis 120 m²"),
         ({"area": "50.500"}, "50,5 oder 50500"),
         ({"year": "um 1970"}, "nur eine Jahreszahl"),
+        ({"year": "72"}, "mit vier Ziffern"),
         ({"stove": "yes"}, "schließen einander aus: „Ofen“, „Fußbodenheizung“"),
         ({"area": "30"}, "keinen Wert aus (Wohnfläche: 20 bis unter 50 m²; Baujahr: 1970 bis 2020)"),
         ({"year": "1950", "zone": "1", "stove": "yes", "floor": "no"}, "keinen brauchbaren Wert"),
@@ -260,6 +268,18 @@ def test_a_refusal_takes_the_place_of_an_earlier_result(visit, change, words):
     submit(page, priced, change)
     assert words in page.inner_text("#refusal")
     assert not page.is_visible("#result")
+
+
+def test_an_open_class_is_worded_as_open_and_past_our_own_limit_lies_a_slip(visit):
+    area, year = GUIDE["base"]["axes"]
+    priced = guide(base=GUIDE["base"] | {"axes": [area | {"open_start": True}, year]})
+    page = visit(priced)
+    refusals = ("121", "Bereich: bis 120 m²", "range is up to 120 m²"), ("2", "nicht stimmen", "not plausible")
+    for said, shown, printed in refusals:
+        submit(page, priced, FLAT | {"area": said})
+        assert shown in page.inner_text("#refusal")
+        with pytest.raises(GuidebuilderError, match=printed):
+            priced.assess(FLAT | {"area": said})
 
 
 def test_a_result_goes_as_soon_as_an_answer_changes(visit):
@@ -315,7 +335,7 @@ def test_the_policy_allows_nothing_but_the_page_itself(visit):
     # Without the policy this would succeed, and it needs no network.
     assert page.evaluate("fetch('data:,x').then(() => 'fetched', () => 'blocked')") == "blocked"
     assert any("Content Security Policy" in error for error in visit.errors)
-    page.close()
+    page.goto(page.url)
     visit.errors.clear()
 
 

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from datetime import date, timedelta
 from decimal import Decimal as D
 from html import unescape
 from itertools import product
@@ -11,14 +12,20 @@ import pytest
 from cases import EXAMPLES, TOWNS, changed, example, mixed_guide, path_of, settings, worked, write_case
 from programs import verapdf_faults
 from pypdf import PdfReader
+from support import stages_of, town
 from test_limits import next_edition
 
 from guidebuilder import Guide, GuidebuilderError
 from guidebuilder.casework import dispute
 from guidebuilder.casework.case import Case
 from guidebuilder.casework.opinion import work_case
+from guidebuilder.casework.working_days import working_day
 from guidebuilder.cli.commands.signing import Signing
+from guidebuilder.office.voice import Voice
+from guidebuilder.report.blank_case import blank_case
+from guidebuilder.report.brochure import brochure
 from guidebuilder.report.case import case_report
+from guidebuilder.report.document import Imprint
 from guidebuilder.report.wording import wording
 from guidebuilder.seal.inspection import inspect_signatures
 from guidebuilder.seal.keys import SigningKey
@@ -70,6 +77,7 @@ def test_a_placement_reaches_the_ends_of_the_span(placement, rent):
         ({"disputed": {"parkett": CLAIMED, "pvc": CLAIMED}}, "exclude each other"),
         ({"answers": {"lage": "toll"}}, "facts.agreed.lage"),
         ({"answers": {"flaeche": "1e99"}}, "too large"),
+        ({"guide": example("spannenberg"), "answers": {"flaeche": 6500}}, "not plausible"),
         ({"facts": {"agreed": {"flaeche": 60}}}, "baujahr .Baujahr. is missing"),
         ({"facts": {"seen": {"flaeche": 60}}}, "day of the visit"),
     ],
@@ -146,7 +154,7 @@ def test_every_feature_can_be_disputed_and_what_was_not_tried_stays_open(monkeyp
 
 
 @pytest.mark.parametrize(
-    ("town", "answers", "lines"),
+    ("name", "answers", "lines"),
     [
         (
             "prozentau",
@@ -170,15 +178,15 @@ def test_every_feature_can_be_disputed_and_what_was_not_tried_stays_open(monkeyp
         ),
     ],
 )
-def test_the_report_prints_each_brochures_own_example(town, answers, lines):
-    text = text_of(example(town), answers=answers)
+def test_the_report_prints_each_brochures_own_example(name, answers, lines):
+    text = text_of(example(name), answers=answers)
     assert [line for line in lines if line not in text] == []
 
 
 @pytest.mark.parametrize(
     ("parts", "present", "absent"),
     [
-        ({"answers": {"flaeche": 161}}, "sie erfassen 20 bis 160 m²", "im Monat"),
+        ({"answers": {"flaeche": 161}}, "ihr Bereich ist: 20 bis 160 m²", "im Monat"),
         ({"answers": {"flaeche": 120}}, "ist nicht besetzt (Tabelle 1)", "im Monat"),
         ({"disputed": {"flaeche": (120, 60)}}, "nach dem Vortrag der Vermieterseite keine Miete", "auseinander"),
         ({"valuation_date": "2028-03-01"}, "abgelaufen", "liegt in diesem Zeitraum"),
@@ -205,6 +213,59 @@ def test_a_year_with_two_digits_is_a_slip_and_no_finding():
 def test_the_reports_own_tables_are_not_named_like_the_guides():
     text = text_of(example("euroheim"))
     assert ("Aufstellung 1:" in text, "Tabelle 1:" in text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {"model": {"interactions": [["bath", "location"]]}},
+        {"model": {"form": "table"}, "tables": {"cells": ["location", "bath", "balcony"]}},
+    ],
+)
+def test_a_built_guide_is_cited_by_the_numbers_that_its_brochure_prints(tmp_path, sections):
+    guide, cited = stages_of(tmp_path, town(900), **sections).guide, set()
+    for location, year in ((1, 1905), (2, 1972), (3, 2018)):
+        flat = {"area": 65, "year": year, "location": location, "bath": "ja", "balcony": "ja"}
+        flat = {name: flat[name] for name in guide.questions}
+        html = brochure(guide, Voice(), flat, Imprint("Amt", {})).html
+        printed = dict(re.findall(r"(?s)<caption><b>Tabelle&nbsp;(\d+):(.*?)</table>", html))
+        result, report = worked(guide, answers=flat).versions[0].by_guide, text_of(guide, answers=flat)
+        for step in (step for step in (*result.steps, *result.span_steps) if step.amount):
+            amount = f"{abs(step.amount).normalize():f}".replace(".", ",")
+            assert amount in printed[step.source.removeprefix("Tabelle ")]
+            assert step.source in report
+            cited.add(step.source)
+    assert len(cited) >= 3
+
+
+@pytest.mark.parametrize(
+    ("since", "received", "said", "warned"),
+    [
+        ("2025-06-01", "2026-06-01", "Sonntag. Wendet … der 2. Juni 2026. Die Frist ist dann nicht gewahrt", True),
+        ("2025-06-01", "2026-06-02", "Sonntag. Wendet … der 2. Juni 2026. Die Frist ist auch dann gewahrt", False),
+        ("2025-04-04", "2026-04-07", "ein Feiertag. Wendet … der 8. April 2026. Die Frist ist dann nicht", True),
+        ("2025-01-07", "2026-01-07", "Teilen Deutschlands … spätestens der 8. Januar 2026. … möglicherweise", True),
+        ("2025-07-01", "2026-07-01", "Kein Datum ist wegen eines Sonnabends", False),
+    ],
+)
+def test_the_report_says_what_193_would_do_to_a_period(since, received, said, warned):
+    """31 May 2026 is a Sunday and 3 April Good Friday. 6 January and 30 June are Tuesdays."""
+    increase = {"demanded": 500, "cap": 20, "rents": [RENTS[0] | {"since": since}], "effective": "2026-12-01"}
+    parts = {"valuation_date": received, "increase": increase}
+    german, english = (text_of(example("euroheim"), language=language, **parts) for language in ("de", "en"))
+    assert re.search(".*".join(map(re.escape, said.split(" … "))), german)
+    assert ("Anders kann es liegen" in german, "That may change" in english) == (warned, warned)
+    assert ("BGB eingehalten" in german, "Der letzte Tag" in german) == (True, since != "2025-07-01")
+
+
+def test_the_public_holidays_of_2026():
+    days = [date(2026, 1, 1) + timedelta(number) for number in range(365)]
+    everywhere, somewhere = (
+        [f"{day:%d.%m.}" for day in days if day.weekday() < 5 and working_day(day, local_holidays=local) != day]
+        for local in (False, True)
+    )
+    assert everywhere == ["01.01.", "03.04.", "06.04.", "01.05.", "14.05.", "25.05.", "25.12."]
+    assert [day for day in somewhere if day not in everywhere] == ["06.01.", "04.06.", "18.11."]
 
 
 WORKS = {"completed": "2025-01-01", "surcharge": 80, "before": {"kueche": "nein"}}
@@ -297,9 +358,18 @@ def test_a_level_that_looks_like_a_number_stays_text():
     assert printed["versions"][0]["answers"]["lage"] == "2"
 
 
+def test_a_new_case_file_is_in_the_guides_language_and_both_have_the_same_settings():
+    german, english = (blank_case(changed(example("euroheim"), language=one)).decode() for one in ("de", "en"))
+    assert ("Aktenzeichen" in german, "yes or no" in english, '\nlanguage = "en"' in english) == (True, True, True)
+    keys = re.compile(r"(?m)^(?:# )?(\[.*\]|(?!merkmal|name)\w+ =)")
+    assert keys.findall(german) == keys.findall(english)
+
+
 def test_a_new_case_file_asks_every_question(run, tmp_path):
     file = tmp_path / "case.toml"
     assert run("assess", GUIDE, "--new-case", file).status == 0
+    assert 'balkon = ""  # Balkon oder Loggia: ja oder nein' in file.read_text("utf-8")
+    assert "balkon (Balkon oder Loggia): ja (yes) or nein (no)" in run("assess", GUIDE).out
     assert "expert" in run("assess", GUIDE, "--case", file).err
     known = settings(example("euroheim"))
     known |= known["facts"]["agreed"]

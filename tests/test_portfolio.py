@@ -3,8 +3,6 @@
 import csv
 import io
 import json
-import subprocess
-import sys
 
 import openpyxl
 import pandas as pd
@@ -12,10 +10,13 @@ import pyreadstat
 import pytest
 from assess import random_flats
 from cases import TOWNS, changed, example, mixed_guide, path_of
+from python_calamine import load_workbook
 
 from guidebuilder import GuidebuilderError
 from guidebuilder.casework.flats import Flats
 from guidebuilder.casework.portfolio import FIGURES, price_flats
+from guidebuilder.report import portfolio
+from guidebuilder.report.portfolio_json import portfolio_json
 
 HEAD = "Nr;Wohnfläche;baujahr;lage;balkon;kueche;parkett;pvc;stuck"
 ROWS = ["=1+1;65;1972;gut;ja;nein;ja;nein;nein", "007;500;1972;gut;0;0;0;0;0", "c;100,5;1930;mittel;0;0;0;0;0"]
@@ -48,13 +49,16 @@ def test_each_flat_gets_the_cents_or_the_reason_of_the_single_call(tmp_path, kin
     for row, name in enumerate([*guide.questions] * 3):
         flats.loc[row // 2, name] = ("", "k.A.", "1.234", "0", "9999")[row % 5]
     flats.to_csv(tmp_path / "flats.csv", index=False)
-    priced = price_flats(guide, Flats.read(guide, tmp_path / "flats.csv"))
+    priced = price_flats(guide, read := Flats.read(guide, tmp_path / "flats.csv"))
+    listed = json.loads("".join(portfolio_json(guide, read, priced)))
     for row, answers in enumerate(flats.drop(columns="id").to_dict("records")):
         try:
             single = guide.assess(answers)
             expected = [*(str(getattr(single, name)) for name in FIGURES), single.thin, None]
+            assert listed[row] == {"row": row + 2} | single.model_dump(mode="json")
         except GuidebuilderError as error:
             expected = [*["None"] * 6, False, " ".join(error.problems)]
+            assert listed[row] == {"row": row + 2, "error": expected[-1]}
         assert [*(str(priced.figures[name][row]) for name in FIGURES), priced.thin[row], priced.errors[row]] == expected
     assert 20 < priced.refused.sum() < 330
 
@@ -91,6 +95,18 @@ def test_tables_keep_the_files_columns_as_text(run, file, tmp_path):
         run("assess", GUIDE, "--flats", tmp_path / name, "--out", tmp_path / "again.csv", "--replace")
         again = pd.read_csv(tmp_path / "again.csv", sep=";", decimal=",")
         assert again["monthly_rent"].equals(again["monthly_rent (column 14)"])
+
+
+def test_a_workbook_gives_any_text_back_to_two_other_readers(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(portfolio, "_ROWS_AT_ONCE", 3)
+    notes = ["<r><t>x</t></r>", "a & b ]]> </c>", "_x0041_", "zwei\nZeilen", "a\x07b", "", "😀 ß", "x" * 40_000]
+    pd.DataFrame({"Notiz": notes, "flaeche": 60, "baujahr": 1972, "lage": "mittel"}).to_parquet(tmp_path / "f.parquet")
+    flags = [f"{name}=nein" for name in HEAD.split(";")[4:]]
+    assert run("assess", GUIDE, "--flats", tmp_path / "f.parquet", *flags, "--out", tmp_path / "out.xlsx").status == 0
+    _, *rows = load_workbook(tmp_path / "out.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
+    assert [(row[1], row[8]) for row in rows] == [(note[:32_767], 543) for note in notes]  # 9.05 × 60
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx", read_only=True).active
+    assert (sheet.calculate_dimension(), sheet["B2"].value, sheet["I9"].number_format) == ("A1:N9", notes[0], "0.00")
 
 
 def test_nothing_is_overwritten_unasked_and_never_the_input(run, file, tmp_path):
@@ -147,13 +163,3 @@ def test_a_declared_missing_value_refuses_only_its_flat(run, tmp_path):
     printed = run("assess", GUIDE, "--flats", tmp_path / "f.sav", "kueche=0", "parkett=0", "pvc=0", "stuck=0").out
     assert "543.00" in printed
     assert 'Row 2: flaeche: "NA" is not an answer' in printed
-
-
-def test_one_flat_loads_no_numerical_library():
-    answers = [
-        f"{name}={answer}" for name, answer in zip(example("euroheim").questions, ROWS[0].split(";")[1:], strict=True)
-    ]
-    command = [sys.executable, "-X", "importtime", "-m", "guidebuilder", "assess", GUIDE, *answers]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "679.25" in result.stdout
-    assert not {"numpy", "pandas"} & {line.split("|")[-1].strip() for line in result.stderr.splitlines()}

@@ -159,7 +159,7 @@ def test_it_is_written_as_a_guide_json_that_is_the_same_guide(run, tmp_path, nam
     assert guide.base.source in run("tables", example(name)).out
     assert guide.digest in run("tables", example(name), "--out", file).out
     assert (Guide.load(file), hashlib.sha256(file.read_bytes()).hexdigest()) == (guide, guide.digest)
-    assert "exists already" in run("tables", example(name), "--out", file).err
+    assert "there already" in run("tables", example(name), "--out", file).err
 
 
 def test_assess_takes_it_and_imports_no_numerical_library():
@@ -264,6 +264,15 @@ def test_a_slip_is_named(run, tmp_path, name, old, new, message):
     refused = run("tables", edited(tmp_path, name, old, new))
     assert refused.status == 2
     assert message in refused.err
+
+
+def test_a_year_with_two_digits_is_a_slip_unless_the_tables_hold_it():
+    guide = Guide.load(example("euroheim"))
+    flat = without_flags(guide) | {"flaeche": 60, "lage": "mittel", "baujahr": 72}
+    with pytest.raises(GuidebuilderError, match=r"72 is not a year\. Write all four digits"):
+        guide.assess(flat)
+    coded = Guide.from_json(guide.content.replace(b" 1000,", b" 0,"), "guide.json")  # 0 may stand for "never"
+    assert coded.assess(flat | {"baujahr": 0}).rent_per_m2 == guide.assess(flat | {"baujahr": 1900}).rent_per_m2
 
 
 def test_the_manual_s_first_guide_gives_the_rent_that_it_says(tmp_path):

@@ -9,6 +9,8 @@ from guidebuilder.casework.facts import Answers
 from guidebuilder.casework.rent import Rent
 from guidebuilder.errors import GuidebuilderError, collecting, quoted, refuse
 from guidebuilder.guide import Assessment, Guide
+from guidebuilder.guide.built import citations
+from guidebuilder.guide.pricing import assess
 from guidebuilder.guide.rounding import Money
 from guidebuilder.records import Record
 from guidebuilder.spelling import fold
@@ -56,7 +58,8 @@ class Interpolation(Record):
     def of(cls, guide: Guide, rent: Rent, area: Decimal, later: Guide, answers: Answers, day: date) -> Self:
         problems: list[str] = []
         with collecting(problems):
-            assessed = later.assess({name: answers[name] for name in later.questions if name in answers})
+            asked = {name: answers[name] for name in later.questions if name in answers}
+            assessed = assess(later, asked, citations(later))
         refuse([f"interpolation, with the later edition: {problem}" for problem in problems])
         days, between = (day - guide.reference_date).days, (later.reference_date - guide.reference_date).days
         change, cents = assessed.rent_per_m2 - rent.by_guide, guide.rounding.cents

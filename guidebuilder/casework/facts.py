@@ -6,7 +6,7 @@ from typing import Literal
 from guidebuilder.casework.case import Facts
 from guidebuilder.errors import collecting, listing, quoted, refuse, suggestion
 from guidebuilder.guide import Guide
-from guidebuilder.guide.answers import short_year
+from guidebuilder.guide.answers import as_looked_up, slip
 from guidebuilder.guide.questions import YES
 from guidebuilder.guide.rounding import Number
 from guidebuilder.records import Record
@@ -104,9 +104,10 @@ def _named(guide: Guide, given: Mapping[str, object], where: str, problems: list
 def _read(guide: Guide, name: str, said: object, where: str) -> str | Number:
     if name not in guide.questions:
         return str(said)
-    answer = guide.questions[name].read(f"{where}{name}", said)
+    question, limits = guide.questions[name], guide.limits.get(name)
+    answer = question.read(f"{where}{name}", said)
     if not isinstance(answer, str) and abs(answer) >= 10**12:
         refuse([f"{where}{name}: {quoted(said)} is too large. Correct it."])
-    if short_year(guide, name, answer):
-        refuse([f"{where}{name}: {quoted(said)} is not a year. Write all four digits."])
+    if limits and (wrong := slip(question, limits, as_looked_up(question, answer))):
+        refuse([f"{where}{name}: {quoted(said)} {wrong}"])
     return answer

@@ -1,29 +1,46 @@
 """A rent increase under § 558 BGB: the waiting periods, the cap, and the highest rent that they leave."""
 
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import pairwise
 from typing import Literal, Self
 
 from guidebuilder import law
 from guidebuilder.casework.case import Increase
+from guidebuilder.casework.working_days import working_day
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide.rounding import Money, rounded
 from guidebuilder.records import Record
 
 
 class Period(Record):
-    """It began with the day `start` and is over from the day `earliest` on. It is `kept` if `actual` is no earlier."""
+    """It began with the day `start` and is over from the day `earliest` on. It is `kept` if `actual` is no earlier.
+
+    § 193 BGB speaks of periods within which something is to be done, so we do not apply it to one that must be waited
+    out. A court that does gets `if_moved` for `earliest`, and up to `if_moved_locally` with its state's own holidays.
+    """
 
     start: date
+    last_day: date
     earliest: date
     actual: date
     kept: bool
+    if_moved: date
+    if_moved_locally: date
 
     @classmethod
     def of(cls, start: date, months: int, actual: date) -> Self:
         earliest = law.first_day_after(start, months)
-        return cls(start=start, earliest=earliest, actual=actual, kept=actual >= earliest)
+        last_day = earliest - timedelta(1)
+        return cls(
+            start=start,
+            last_day=last_day,
+            earliest=earliest,
+            actual=actual,
+            kept=actual >= earliest,
+            if_moved=working_day(last_day, local_holidays=False) + timedelta(1),
+            if_moved_locally=working_day(last_day, local_holidays=True) + timedelta(1),
+        )
 
 
 class IncreaseLimit(Record):
@@ -40,13 +57,15 @@ class IncreaseTerms(Record):
     """What does not depend on the comparative rent.
 
     The cap starts from `base`, the rent owed on `base_day`, and `uncounted` are the changes since then under
-    §§ 559 to 560 BGB. `was_lower` says that the rent fell below `base` in between.
+    §§ 559 to 560 BGB. `was_lower` says that the rent fell below `base` in between. `only_unmoved` says that
+    the demand is `in_time`, but might not be if § 193 BGB moved the end of a period.
     """
 
     effective: date
     year: Period
     unchanged: Period
     in_time: bool
+    only_unmoved: bool
     present: Money
     demanded: Money
     third_party_funds: Money
@@ -90,6 +109,7 @@ class IncreaseTerms(Record):
             year=year,
             unchanged=unchanged,
             in_time=year.kept and unchanged.kept,
+            only_unmoved=year.kept and unchanged.kept and any(p.actual < p.if_moved_locally for p in (year, unchanged)),
             present=rents[-1].rent,
             demanded=increase.demanded,
             third_party_funds=increase.third_party_funds or Decimal(),

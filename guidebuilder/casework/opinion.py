@@ -13,6 +13,8 @@ from guidebuilder.casework.increase import IncreaseLimit, IncreaseTerms
 from guidebuilder.casework.rent import Gap, Rent, gaps, price
 from guidebuilder.errors import GuidebuilderError, refuse
 from guidebuilder.guide import Assessment, Guide
+from guidebuilder.guide.built import citations
+from guidebuilder.guide.pricing import assess
 from guidebuilder.guide.rounding import Money
 from guidebuilder.records import Record
 
@@ -79,6 +81,7 @@ class _Work:
         # The brochure's own labels stay, but the words around them follow the report.
         self._guide, self._case = guide.model_copy(update={"language": case.language}), case
         self._later = later and later.model_copy(update={"language": case.language})
+        self._cite = citations(self._guide)
         self.covered = case.scope.covered if case.scope else None
         self.increase = IncreaseTerms.of(case.increase, day) if case.increase else None
         self.brake = BrakeTerms.of(lease, day) if lease else None
@@ -117,7 +120,7 @@ class _Work:
 
     def _priced(self, party: Whose, answers: Answers) -> tuple[Version, Rent | None]:
         if (rent := price(self._guide, answers, self._case.placement)) is None:
-            return Version(party=party, answers=answers, gaps=gaps(self._guide, answers)), None
+            return Version(party=party, answers=answers, gaps=gaps(self._guide, answers, self._cite)), None
         if rent.placed != rent.wanted:
             whose = f" in the {party}'s version" * (party != "both")
             raise GuidebuilderError(
@@ -127,7 +130,7 @@ class _Work:
         version = Version(
             party=party,
             answers=answers,
-            by_guide=self._guide.assess(answers),
+            by_guide=assess(self._guide, answers, self._cite),
             placement=rent.placed - rent.by_guide,
             rent_per_m2=rent.placed,
             monthly_rent=rent.monthly,

@@ -22,11 +22,17 @@ FIGURES = ("rent_per_m2", "lower", "upper", "monthly_rent", "monthly_lower", "mo
 
 @dataclass(frozen=True)
 class Portfolio:
-    """One entry for each flat. A flat has either all `FIGURES` or an error; the other is None."""
+    """One entry for each flat. A flat has either all `FIGURES` or an error; the other is None.
+
+    `looked_up` is what the tables were read with, and `values` has a column for each of the guide's `all_tables`.
+    """
 
     figures: dict[str, Coded]
     thin: Mask
     errors: Coded
+    area: Coded
+    looked_up: dict[str, Coded]
+    values: list[Coded]
 
     @property
     def refused(self) -> Mask:
@@ -56,6 +62,9 @@ def price_flats(guide: Guide, flats: Flats) -> Portfolio:
         dict(zip(FIGURES, (*rents, *monthly), strict=True)),
         np.any(thin, axis=0) & fine,
         _reasons(guide, flats, faults, ~fine),
+        area.spread(fine),
+        looked_up,
+        values,
     )
 
 

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 from guidebuilder.casework.case import Placement
 from guidebuilder.casework.facts import Answers
 from guidebuilder.guide import Guide, Table
-from guidebuilder.guide.answers import as_looked_up, scores
+from guidebuilder.guide.answers import looked_up
 from guidebuilder.guide.arithmetic import EXACT, reckon
+from guidebuilder.guide.pricing import Cite
 from guidebuilder.records import Record
 
 
@@ -32,8 +33,8 @@ class Gap(Record):
 
 
 def table_values(guide: Guide, answers: Answers, tables: Iterable[Table]) -> tuple[Decimal | None, ...]:
-    looked_up = _looked_up(guide, answers)
-    cells = ((table, tuple(axis.index(looked_up[axis.feature]) for axis in table.axes)) for table in tables)
+    read = looked_up(guide, answers)
+    cells = ((table, tuple(axis.index(read[axis.feature]) for axis in table.axes)) for table in tables)
     return tuple(None if None in cell else table.at(cell) for table, cell in cells)  # type: ignore[arg-type]
 
 
@@ -55,26 +56,21 @@ def price(guide: Guide, answers: Answers, placement: Placement | None = None) ->
         return Rent(rent, lower, upper, wanted, placed, cents(placed * Decimal(answers[guide.area])))
 
 
-def gaps(guide: Guide, answers: Answers) -> tuple[Gap, ...]:
+def gaps(guide: Guide, answers: Answers, cite: Cite) -> tuple[Gap, ...]:
     """Why `price` gives None."""
-    return tuple(_outside(guide, answers)) or tuple(_empty(guide, answers)) or (Gap(kind="unusable"),)
+    read = looked_up(guide, answers)
+    return tuple(_outside(guide, read)) or tuple(_empty(guide, read, cite)) or (Gap(kind="unusable"),)
 
 
-def _outside(guide: Guide, answers: Answers) -> Iterator[Gap]:
-    looked_up = _looked_up(guide, answers)
+def _outside(guide: Guide, read: Answers) -> Iterator[Gap]:
     for name, limits in guide.limits.items():
-        if limits.index(looked_up[name]) is None:
-            covered = guide.labels.position(limits.model_copy(update={"open_start": False, "open_end": False}), 0)
-            yield Gap(kind="outside", label=guide.questions[name].label, detail=covered)
+        if limits.index(read[name]) is None:
+            yield Gap(kind="outside", label=guide.questions[name].label, detail=guide.labels.position(limits, 0))
 
 
-def _empty(guide: Guide, answers: Answers) -> Iterator[Gap]:
-    looked_up = _looked_up(guide, answers)
-    cells = ((table, table.locate(looked_up)) for table in guide.all_tables)
-    empty = {guide.labels.cell(table, cell): guide.source(table) for table, cell in cells if table.at(cell) is None}
-    return (Gap(kind="empty", label=label, detail=source) for label, source in empty.items())
-
-
-def _looked_up(guide: Guide, answers: Answers) -> Answers:
-    rounded = {name: as_looked_up(question, answers[name]) for name, question in guide.questions.items()}
-    return rounded | scores(guide, answers)
+def _empty(guide: Guide, read: Answers, cite: Cite) -> Iterator[Gap]:
+    sources: dict[str, str] = {}
+    for table in guide.all_tables:
+        if table.at(cell := table.locate(read)) is None:
+            sources.setdefault(guide.labels.cell(table, cell), cite(table, cell))
+    return (Gap(kind="empty", label=label, detail=source) for label, source in sources.items())

@@ -29,7 +29,7 @@ _COVERED = {
     None: "The case does not say whether the guide covers this kind of flat. Add a [scope].",
 }
 _GAPS = {
-    "outside": "{0.label} is outside the tables, which cover {0.detail}",
+    "outside": "{0.label} is outside the tables, whose range is {0.detail}",
     "empty": "{0.detail} prints no value for {0.label}",
     "unusable": "the sum gives no rent above zero",
 }
@@ -84,6 +84,11 @@ def _show_increase(terms: IncreaseTerms) -> None:
     say(f"Increase from {terms.present} to {terms.demanded} €, from {terms.effective}. The cap is {terms.cap} €.")
     for name, period in (("One year before the demand", terms.year), ("15 months unchanged", terms.unchanged)):
         say(f"  {name}: {'kept' if period.kept else 'NOT KEPT'} ({period.actual}; at the earliest {period.earliest})")
+        if period.if_moved_locally > period.earliest:
+            days = " to ".join(map(str, sorted({period.if_moved, period.if_moved_locally})))
+            say(f"    If § 193 BGB moved its last day past weekends and the place's holidays: {days} at the earliest.")
+    if terms.only_unmoved:
+        say("  The periods might NOT be kept if the court applies § 193 BGB to them, which we do not.")
     if not terms.in_time:
         say("  The highest rent below holds only if the court finds the demand effective all the same.")
     say()

@@ -1,4 +1,4 @@
-"""The file that --out names."""
+"""A file that the user names for a command to write."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -16,12 +16,12 @@ class Output:
     def require_free(self, suffixes: Sequence[str], inputs: Iterable[Path | None]) -> None:
         """Before the work, so that nobody waits for a refusal."""
         if self.path.suffix.lower() not in suffixes:
-            raise GuidebuilderError(f"{self.path}: the name after --out must end in {listing(suffixes, last='or')}.")
+            raise GuidebuilderError(f"{self.path}: the name of this file must end in {listing(suffixes, last='or')}.")
         with writing(self.path):
             if not self.path.exists():
                 return
             if any(file and file.exists() and file.samefile(self.path) for file in inputs):
-                raise GuidebuilderError(f"{self.path}: is also read by this command. Name another file after --out.")
+                raise GuidebuilderError(f"{self.path}: is also read by this command. Name another file.")
         if not self.replace:
             raise GuidebuilderError(f"{self.path}: is there already. Name another file, or add --replace.")
 

@@ -8,7 +8,8 @@ from guidebuilder.cli.output import Output
 from guidebuilder.cli.tables import THIN
 from guidebuilder.cli.terminal import print_table, say, say_if_synthetic
 from guidebuilder.guide import Guide
-from guidebuilder.report.portfolio import portfolio_csv, portfolio_json, portfolio_xlsx
+from guidebuilder.report.portfolio import portfolio_csv, portfolio_xlsx
+from guidebuilder.report.portfolio_json import portfolio_json
 
 SUFFIXES = (".csv", ".xlsx", ".json")
 _REASONS_SHOWN = 5
@@ -19,9 +20,9 @@ def run_portfolio(guide: Guide, flats: Flats, out: Output | None, as_json: bool)
     if out and (suffix := out.path.suffix.lower()) != ".json":
         out.save([(portfolio_csv if suffix == ".csv" else portfolio_xlsx)(guide, flats, priced)])
     elif out:
-        out.save(map(str.encode, portfolio_json(guide, flats)))
+        out.save(map(str.encode, portfolio_json(guide, flats, priced)))
     if as_json:
-        sys.stdout.writelines(portfolio_json(guide, flats))
+        sys.stdout.writelines(portfolio_json(guide, flats, priced))
     else:
         _show(guide, flats, priced, out)
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide import Assessment, Axis, Classes, Guide, Table
-from guidebuilder.guide.answers import as_looked_up, scores
+from guidebuilder.guide.answers import looked_up
 from guidebuilder.guide.questions import NO, YES, Answer
 from guidebuilder.guide.rounding import rounded
 from guidebuilder.guide.tables import Cell
@@ -41,7 +41,7 @@ def plain_flat(guide: Guide) -> Flat:
 
 
 def example_flat(guide: Guide) -> Flat:
-    """The plain flat, moved out of empty cells, and with a few flags set that change its rent."""
+    """The plain flat, moved out of empty cells, and with a few flags set that change its rent, but not most."""
     flat = plain_flat(guide)
     for table in guide.all_tables * 2:
         flat = _into_printed(guide, table, flat)
@@ -53,7 +53,7 @@ def example_flat(guide: Guide) -> Flat:
         before, after = attempt(guide, flat), attempt(guide, flat | {name: YES})
         if before and after and before.rent_per_m2 != after.rent_per_m2:
             flat[name] = YES
-        if sum(flat[name] == YES for name in flags) == _EXAMPLE_FLAGS:
+        if sum(flat[name] == YES for name in flags) >= min(_EXAMPLE_FLAGS, len(flags) // 2):
             break
     return flat
 
@@ -89,7 +89,7 @@ def _mildest(table: Table, axis: Axis) -> int:
 
 
 def _into_printed(guide: Guide, table: Table, flat: Flat) -> Flat:
-    read = {name: as_looked_up(guide.questions[name], answer) for name, answer in flat.items()} | scores(guide, flat)
+    read = looked_up(guide, flat)
     own = tuple(axis.index(read[axis.feature]) or 0 for axis in table.axes)
 
     def distance(cell: Cell) -> int:

@@ -5,8 +5,10 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from guidebuilder.errors import collecting, listing, quoted, refuse, suggestion
+from guidebuilder.guide.labels import Labels
 from guidebuilder.guide.questions import YES, Answer, Question
 from guidebuilder.guide.rounding import rounded
+from guidebuilder.guide.tables import Classes
 from guidebuilder.spelling import fold
 
 if TYPE_CHECKING:
@@ -46,28 +48,30 @@ def as_looked_up(question: Question, answer: Answer) -> Answer:
     return rounded(answer, question.decimals, question.rounding)
 
 
-def scores(guide: "Guide", answers: Mapping[str, Answer]) -> dict[str, Decimal]:
-    return {
-        name: Decimal(sum(points for flag, points in tally.points.items() if answers[flag] == YES))
-        for name, tally in guide.tallies.items()
-    }
+def looked_up(guide: "Guide", answers: Mapping[str, Answer]) -> dict[str, Answer]:
+    """What the tables are read with: each answer, rounded as its question says, and each tally's score."""
+    found = {name: as_looked_up(question, answers[name]) for name, question in guide.questions.items()}
+    for name, tally in guide.tallies.items():
+        found[name] = Decimal(sum(points for flag, points in tally.points.items() if answers[flag] == YES))
+    return found
 
 
-def short_year(guide: "Guide", name: str, answer: Answer) -> bool:
-    """A slip such as 72, which says nothing on whether the guide covers the flat."""
-    if guide.questions[name].kind != "year" or isinstance(answer, str) or name not in guide.limits:
-        return False
-    return answer < 1000 <= guide.limits[name].starts[0]
+def slip(question: Question, limits: Classes, answer: Answer) -> str | None:
+    """What is wrong with a number that no flat has. It says nothing on whether the guide covers the flat."""
+    if isinstance(answer, str) or limits.index(answer) is not None:
+        return None
+    if question.kind == "year" and answer < 1000 <= limits.starts[0]:
+        return "is not a year. Write all four digits."
+    # Where the brochure leaves a class open, the limit is one of ours.
+    is_open = limits.open_start if answer <= limits.starts[0] else limits.open_end
+    return "is not plausible. Correct it." if is_open else None
 
 
 def _outside_tables(guide: "Guide", answers: Mapping[str, Answer]) -> Iterator[str]:
-    for axis in (axis for axis in guide.axes if axis.feature in answers):
-        name, question = axis.feature, guide.questions[axis.feature]
-        if axis.index(as_looked_up(question, answers[name])) is None:
-            limits = guide.limits[name]
-            first, last = limits.starts[0], limits.end
-            covered = f"{'over ' * (first in limits.strict)}{first:f} to {'under ' * (last in limits.strict)}{last:f}"
-            yield (
-                f"{name} ({question.label}): {answers[name]} is outside the tables, which cover "
-                f"{covered}{question.unit and ' ' + question.unit}. The guide does not apply to this flat."
-            )
+    for name, limits in guide.limits.items():
+        question = guide.questions[name]
+        if name not in answers or limits.index(answer := as_looked_up(question, answers[name])) is not None:
+            continue
+        covered = Labels("en", guide.questions).position(limits, 0)
+        outside = f"is outside the tables, whose range is {covered}. The guide does not apply to this flat."
+        yield f"{name} ({question.label}): {answers[name]} {slip(question, limits, answer) or outside}"

@@ -22,6 +22,7 @@ _GERMAN_AND_ENGLISH = {
     "under": ("unter", "under"),
     "from": ("ab", "from"),
     "over": ("über", "over"),
+    "table": ("Tabelle", "Table"),
     "base": ("Basismietentabelle", "Base-rent table"),
     "surcharge": ("Tabelle der Zu- und Abschläge", "Surcharge table"),
     "span": ("Spannentabelle", "Span table"),

@@ -45,13 +45,15 @@ class Question(Record):
     @property
     def expected(self) -> str:
         if self.kind == "flag":
-            return "1 (yes) or 0 (no)"
+            return "ja (yes) or nein (no)"
         if self.kind == "category":
-            return listing(
-                (key if key == label else f"{key} ({label})" for key, label in self.levels.items()), 50, last="or"
-            )
+            return self.listed_levels("or")
         number = f"a {'whole ' * (self.kind == 'count')}number{self.unit and ' in ' + self.unit}"
         return "a year" if self.kind == "year" else number
+
+    def listed_levels(self, last: str) -> str:
+        levels = (key if key == label else f"{key} ({label})" for key, label in self.levels.items())
+        return listing(levels, 50, last=last)
 
     def read(self, name: str, given: object) -> Answer:
         text = str(given)

@@ -1,7 +1,8 @@
 """Exact amounts, and the ways in which a guide rounds them."""
 
 from decimal import ROUND_DOWN, ROUND_HALF_UP, ROUND_UP, Decimal
-from typing import Annotated, Literal, Self
+from functools import cache
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PlainSerializer, WithJsonSchema, model_validator
 
@@ -13,17 +14,27 @@ _MODES: dict[Mode, str] = {"half-up": ROUND_HALF_UP, "down": ROUND_DOWN, "up": R
 
 def rounded(amount: Decimal | float, decimals: int, mode: Mode = "half-up") -> Decimal:
     """Halves go away from zero, as everything does with "up"; "down" cuts off."""
-    return Decimal(str(amount)).quantize(Decimal(1).scaleb(-decimals), _MODES[mode]) + 0  # adding 0 unsigns −0
+    exact = amount if isinstance(amount, Decimal) else Decimal(str(amount))
+    return exact.quantize(_last_place(decimals), _MODES[mode]) + 0  # adding 0 unsigns −0
+
+
+@cache
+def _last_place(decimals: int) -> Decimal:
+    return Decimal(1).scaleb(-decimals)
 
 
 def cents(amount: Decimal | float) -> Decimal:
     return rounded(amount, 2)
 
 
+def json_number(value: Decimal) -> int | float:
+    return int(value) if value == int(value) else float(value)
+
+
 Number = Annotated[
     Decimal,
     Field(gt=-(10**12), lt=10**12),
-    PlainSerializer(lambda value: int(value) if value == int(value) else float(value), when_used="json"),
+    PlainSerializer(json_number, return_type=Any, when_used="json"),
     WithJsonSchema({"type": "number"}),
 ]
 Money = Annotated[Number, Field(decimal_places=2), AfterValidator(cents)]

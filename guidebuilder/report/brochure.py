@@ -6,14 +6,14 @@ from decimal import Decimal
 from typing import Any
 
 from guidebuilder.guide import Assessment, Guide, Step
+from guidebuilder.guide.built import BuiltTables, is_built
 from guidebuilder.guide.forms import Unit, decimals_of
-from guidebuilder.guide.grids import grids
 from guidebuilder.office.directory import Directory
 from guidebuilder.office.texts import to_html
 from guidebuilder.office.voice import Voice
 from guidebuilder.report.document import Document, Imprint
 from guidebuilder.report.formats import Formats
-from guidebuilder.report.sections import instructions, is_built, sections
+from guidebuilder.report.sections import instructions, sections
 
 _TEXT_WIDTH = 165  # mm
 
@@ -40,8 +40,7 @@ def brochure(
         "directory": voice.directory,
         "directory_widths": _widths(voice.directory) if voice.directory else (),
         "basis": basis,
-        "grids": grids,
-        "built": is_built(guide),
+        "built": BuiltTables.of(guide) if is_built(guide) else None,
         "sections": list(sections(guide)),
         "instructions": list(instructions(guide)),
         "topics": list(_topics(guide, result)),

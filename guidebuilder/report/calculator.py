@@ -11,7 +11,7 @@ from hashlib import sha256
 from typing import Any
 
 from guidebuilder import spelling
-from guidebuilder.guide import Guide, Table
+from guidebuilder.guide import Axis, Guide, Table
 from guidebuilder.guide.forms import DECIMALS
 from guidebuilder.guide.labels import WORDS
 from guidebuilder.guide.questions import LONGEST_NUMBER
@@ -64,6 +64,9 @@ def _data(guide: Guide) -> dict[str, Any]:
     """What the script works from. Numbers are texts, which it reads without passing through floats."""
     labels, limits = guide.labels, guide.limits
 
+    def axis(axis: Axis) -> Any:
+        return _plain(axis.model_dump()) | {"labels": [labels.position(axis, at) for at in range(len(axis))]}
+
     def table(table: Table) -> dict[str, Any]:
         cells = list(table.cells())
         thin = set(table.thin)
@@ -71,24 +74,17 @@ def _data(guide: Guide) -> dict[str, Any]:
             "title": table.title,
             "source": table.source,
             "unit": table.unit,
-            "axes": [
-                _plain(axis.model_dump()) | {"labels": [labels.position(axis, at) for at in range(len(axis))]}
-                for axis in table.axes
-            ],
+            "axes": list(map(axis, table.axes)),
             "values": _plain([table.at(cell) for cell in cells]),
             "thin": [number for number, cell in enumerate(cells) if cell in thin],
             "names": [table.name(cell) for cell in cells] if table.names else [],
         }
 
-    def covered(name: str) -> dict[str, Any]:
-        closed = limits[name].model_copy(update={"open_start": False, "open_end": False})
-        return {"limits": _plain(closed.model_dump()), "covered": labels.position(closed, 0)}
-
     return {
         "questions": [
             question.model_dump(include={"kind", "label", "unit", "decimals", "rounding"})
             | {"name": name, "unitPattern": question.unit_pattern}
-            | (covered(name) if name in limits else {})
+            | ({"limits": axis(limits[name])} if name in limits else {})
             for name, question in guide.questions.items()
         ],
         "tallies": [

@@ -1,16 +1,18 @@
-"""A priced portfolio as CSV, xlsx or JSON. The tables repeat the file's own columns, and its text stays text."""
+"""A priced portfolio as CSV or xlsx. Both repeat the file's own columns, and its text stays text."""
 
 import io
-import json
-from collections.abc import Iterator
+import re
+from collections.abc import Mapping
+from html import escape
 from typing import NamedTuple
+from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from guidebuilder.arrays import Indices, Mask
-from guidebuilder.casework.coded import Coded, combinations
+from guidebuilder.casework.coded import Coded
 from guidebuilder.casework.flats import Flats
 from guidebuilder.casework.portfolio import FIGURES, Portfolio
 from guidebuilder.errors import GuidebuilderError
@@ -19,7 +21,10 @@ from guidebuilder.spelling import fold
 from guidebuilder.survey.words import matching
 from guidebuilder.survey.writing import csv_bytes, inert, number_text
 
-SHEET_ROWS = 1_048_576
+SHEET_ROWS, CELL_CHARACTERS = 1_048_576, 32_767
+_SHEET = "xl/worksheets/sheet1.xml"
+_ROWS_AT_ONCE, _ADDRESS_BYTES = 10_000, 20
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 class _Column(NamedTuple):
@@ -38,9 +43,15 @@ class _Column(NamedTuple):
         words = self.text if self.numbers is True else inert(self.text)
         return pc.if_else(self.numbers, pc.replace_substring(self.text, ".", point), words).take(self.which)
 
-    def cells(self) -> list[float | str | None]:
-        texts = zip(self.text.to_pylist(), np.broadcast_to(self.numbers, len(self.text)), strict=True)
-        return Coded([float(text) if text and number else text or None for text, number in texts], self.which).per_row()
+    def cell_endings(self, style: str) -> pa.Array:
+        """For each text, a worksheet's XML from the end of the cell's address on. Null is an empty cell."""
+        text = pc.if_else(pc.equal(self.text, ""), None, self.text)
+        numbers = _joined(f'"{style}><v>', text, "</v></c>")
+        if self.numbers is True:
+            return numbers
+        words = pa.array([cell and _escaped(cell) for cell in text.to_pylist()], pa.string())
+        inline = _joined('" t="inlineStr"><is><t xml:space="preserve">', words, "</t></is></c>")
+        return pc.if_else(self.numbers, numbers, inline)
 
 
 def portfolio_csv(guide: Guide, flats: Flats, priced: Portfolio) -> bytes:
@@ -50,36 +61,56 @@ def portfolio_csv(guide: Guide, flats: Flats, priced: Portfolio) -> bytes:
 
 
 def portfolio_xlsx(guide: Guide, flats: Flats, priced: Portfolio) -> bytes:
+    """XlsxWriter makes the workbook and its header. It would take several times as long over the rows, cell by cell."""
     import xlsxwriter
+    from xlsxwriter.utility import xl_col_to_name
 
     if len(flats) >= SHEET_ROWS:
         raise GuidebuilderError(f"A sheet holds at most {SHEET_ROWS - 1:,} flats. Write a .csv file.")
-    columns, stream = _columns(guide, flats, priced), io.BytesIO()
-    with xlsxwriter.Workbook(stream, {"constant_memory": True}) as book:
+    columns, frame = _columns(guide, flats, priced), io.BytesIO()
+    with xlsxwriter.Workbook(frame, {"in_memory": True}) as book:
         sheet, bold, euros = book.add_worksheet(), book.add_format({"bold": True}), book.add_format({"num_format": 2})
         sheet.freeze_panes(1, 0)
         for across, head in enumerate(columns):
             sheet.set_column(across, across, max(len(head) + 2, 10), euros if head in FIGURES else None)
             sheet.write_string(0, across, head, bold)
-        for down, row in enumerate(zip(*(column.cells() for column in columns.values()), strict=True), 1):
-            for across, value in enumerate(row):
-                if value is not None:
-                    (sheet.write_string if isinstance(value, str) else sheet.write_number)(down, across, value)
+    styles = dict.fromkeys(FIGURES, f' s="{euros.xf_index}"')
+    cells = {
+        xl_col_to_name(across): (column.cell_endings(styles.get(head, "")), column.which)
+        for across, (head, column) in enumerate(columns.items())
+    }
+    return _with_rows(frame, cells, len(flats))
+
+
+def _with_rows(frame: io.BytesIO, cells: Mapping[str, tuple[pa.Array, Indices]], count: int) -> bytes:
+    """`cells` has, for each column's letter, the endings of its cells and which of them each row has."""
+    stream, corner = io.BytesIO(), f"{[*cells][-1]}{count + 1}".encode()
+    lengths = (pc.binary_length(endings).fill_null(0).to_numpy()[which] for endings, which in cells.values())
+    is_huge = sum(int(one.sum()) + _ADDRESS_BYTES * count for one in lengths) > ZIP64_LIMIT
+    with ZipFile(frame) as empty, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as filled:
+        for name in (name for name in empty.namelist() if name != _SHEET):
+            filled.writestr(name, empty.read(name))
+        head, end, tail = empty.read(_SHEET).partition(b"</sheetData>")
+        with filled.open(_SHEET, "w", force_zip64=is_huge) as sheet:
+            sheet.write(re.sub(rb'(?<=<dimension ref="A1:)\w+', corner, head))
+            for part in np.array_split(np.arange(count), count // _ROWS_AT_ONCE + 1):
+                rows = number_text(part + 2)
+                row = (
+                    _joined(f'<c r="{letter}', rows, endings.take(which[part])).fill_null("")
+                    for letter, (endings, which) in cells.items()
+                )
+                sheet.write("".join(_joined('<row r="', rows, '">', *row, "</row>").to_pylist()).encode())
+            sheet.write(end + tail)
     return stream.getvalue()
 
 
-def portfolio_json(guide: Guide, flats: Flats) -> Iterator[str]:
-    """A list with one line for each flat: what the single call gives, steps included, or its `error`."""
-    _, kinds = combinations([column.which for column in flats.said.values()])
-    still_to_come, known = np.bincount(kinds), {}
-    for at, kind in enumerate(kinds.tolist()):
-        if kind not in known:
-            result = flats.assess(guide, at)
-            known[kind] = json.dumps({"error": result} if isinstance(result, str) else result.model_dump(mode="json"))
-        still_to_come[kind] -= 1
-        members = (known[kind] if still_to_come[kind] else known.pop(kind))[1:]
-        yield f'{"," if at else "["}{{"row": {flats.cells.rows[at]}, {members}\n'
-    yield "]\n"
+def _joined(*parts: pa.Array | str) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, "")
+
+
+def _escaped(text: str) -> str:
+    """As much as a cell holds. What XML cannot carry is written _xHHHH_, and so is the _ of text that looks so."""
+    return _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(text[:CELL_CHARACTERS], quote=False))
 
 
 def _columns(guide: Guide, flats: Flats, priced: Portfolio) -> dict[str, _Column]:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from guidebuilder.guide import Classes, Guide, Rounding, Table
-from guidebuilder.guide.forms import DECIMALS, decimals_of
+from guidebuilder.guide import Guide, Table
 from guidebuilder.guide.grids import Grid, field_number, grids, has_span_in_cells
 from guidebuilder.guide.tables import Cell
 
@@ -35,27 +34,6 @@ class Section:
     @property
     def has_gaps(self) -> bool:
         return any(table.at(cell) is None for _, entries in self.rows for table, cell in entries)
-
-
-def is_built(guide: Guide) -> bool:
-    """Whether it has the shape that a build gives, for which there is a shorter calculation and numbered tables."""
-    span, classes = guide.span, [axis for axis in guide.axes if isinstance(axis, Classes)]
-    return (
-        not (guide.tallies or guide.placement)
-        and guide.rounding == Rounding()
-        and not any(table.source or table.title or table.names for table in guide.all_tables)
-        and all(table.unit == guide.unit and len(table.axes) in (1, 2) for table in guide.surcharges)
-        and not any(axis.strict or axis.open_start or axis.open_end for axis in classes)
-        and all(_as_built(table) for table in guide.all_tables)
-        and all(question.decimals is None for question in guide.questions.values())
-        and span.lower.axes == span.upper.axes
-        and (span.unit != "rent" or bool(has_span_in_cells(guide) and guide.base.counts and not guide.surcharges))
-    )
-
-
-def _as_built(table: Table) -> bool:
-    values = (value for row in table.values for value in row if value is not None)
-    return all(decimals_of(value, table.unit) == DECIMALS[table.unit] for value in values)
 
 
 def sections(guide: Guide, most_columns: int = 8) -> Iterator[Section]:

@@ -12,6 +12,7 @@ from guidebuilder.editions.scaling import Ratio
 from guidebuilder.editions.settings import UpdateSettings
 from guidebuilder.editions.typical import attempt, example_flat
 from guidebuilder.guide import Guide, Table
+from guidebuilder.guide.built import is_built
 from guidebuilder.office.places import PLACES
 from guidebuilder.office.texts import to_html
 from guidebuilder.office.voice import Voice
@@ -19,11 +20,12 @@ from guidebuilder.report.brochure import brochure, filters
 from guidebuilder.report.document import Document, Imprint
 from guidebuilder.report.look import Look
 from guidebuilder.report.rules import rule_in_words
-from guidebuilder.report.sections import is_built, sections
+from guidebuilder.report.sections import sections
 from guidebuilder.report.templating import Templates
 from guidebuilder.study import Study
 
-_PLACES = ("foreword", "advice", "dwellings", "placement", "zone-map", "location-surcharges", "double-counting")
+# They say how the guide is used, which an update leaves as it is. All other texts speak of the earlier edition.
+LASTING_TEXTS = ("advice", "dwellings", "placement", "zone-map", "location-surcharges", "double-counting")
 _OF_LAW = ("legal", "personal-data", "deletion", "online")
 _OF_SAMPLING = ("survey", "frame", "secondary-data", "nonresponse")
 _OF_SAMPLE = ("six-years", "price-bound", "special-lets", "duplicates", "outliers", "inclusion", "shares")
@@ -44,7 +46,8 @@ class UpdatePapers:
     @property
     def places(self) -> tuple[str, ...]:
         """Where the office's texts are printed."""
-        return (*_PLACES, *_OF_LAW, *(*_OF_SAMPLING, *_OF_SAMPLE, *_SAMPLE_CHAPTERS) * bool(self.study))
+        of_sample = (*_OF_SAMPLING, *_OF_SAMPLE, *_SAMPLE_CHAPTERS) if self.study else ()
+        return ("foreword", *LASTING_TEXTS, *_OF_LAW, *of_sample)
 
     def documents(self, digests: Mapping[str, str], test_key: bool) -> dict[str, Document]:
         guide, flat = self.guide, example_flat(self.guide)

@@ -10,10 +10,11 @@ from typing import Any
 import xlsxwriter
 
 from guidebuilder.guide import Guide, Table
+from guidebuilder.guide.built import is_built
 from guidebuilder.guide.forms import Unit, decimals_of
 from guidebuilder.guide.grids import grids
 from guidebuilder.guide.tables import Cell
-from guidebuilder.report.sections import Role, instructions, is_built, sections
+from guidebuilder.report.sections import Role, instructions, sections
 from guidebuilder.report.templating import Templates
 from guidebuilder.report.wording import wording
 

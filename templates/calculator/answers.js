@@ -29,7 +29,12 @@ function readAnswer(guide, question, text) {
   if (numbers.length > 1) return { problem: "ambiguous", numbers };
   if (!given || (question.kind === "count" && given.compare(given.rounded(0)))) return { problem: "unreadable" };
   const answer = question.decimals === null ? given : given.rounded(question.decimals, question.rounding);
-  return question.limits && position(question.limits, answer) < 0 ? { problem: "outside" } : { given, answer };
+  const { limits } = question;
+  if (!limits || position(limits, answer) >= 0) return { given, answer };
+  const [start, thousand] = [Dec.of(limits.starts[0]), Dec.of("1000")];
+  if (question.kind === "year" && answer.compare(thousand) < 0 && start.compare(thousand) >= 0) return { problem: "unreadable" };
+  const open = answer.compare(start) <= 0 ? limits.open_start : limits.open_end;
+  return { problem: open ? "implausible" : "outside" };
 }
 
 /** `typed` maps each question's name to the text of its field. */

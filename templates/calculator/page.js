@@ -74,7 +74,7 @@ function problemText({ problem, question, questions = [], numbers = [], label })
   const key = problem === "missing" || problem === "unreadable" ? `${problem}_${question.kind}` : problem;
   const [first, second] = numbers.map((number) => plain(number));
   const names = questions.map((other) => say("quoted", { text: other.label })).join(", ");
-  return say(key, { first, second, names, label, covered: question?.covered });
+  return say(key, { first, second, names, label, covered: question?.limits?.labels[0] });
 }
 
 function mark(question, text) {

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from guidebuilder.cli.commands.guides import GuideFile
 from guidebuilder.cli.commands.options import AsJson, Jobs, Replace, SurveyFile
 from guidebuilder.cli.commands.signing import Signing, with_signing
 from guidebuilder.errors import GuidebuilderError, require_new, write_new
@@ -13,7 +12,7 @@ from guidebuilder.errors import GuidebuilderError, require_new, write_new
 
 @with_signing
 def update(
-    guide: GuideFile,
+    guide: Annotated[Path, Argument(metavar="GUIDE", help="A guide.json, its archive.zip, or a typed-in guide.")],
     settings: Annotated[Path, Argument(metavar="UPDATE", help="A TOML file with the index values or the sample.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")],
     signing: Signing,

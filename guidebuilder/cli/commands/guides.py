@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from guidebuilder.errors import GuidebuilderError, writing
-
-GuideFile = Annotated[Path, Argument(metavar="GUIDE", help="A guide.json, or the TOML file of a typed-in guide.")]
-ReplaceFile = Annotated[bool, Option("--replace", help="Replace the file if it exists.")]
+from guidebuilder.cli.commands.options import GuideFile, ReplaceFile
+from guidebuilder.cli.output import Output
 
 
 def tables(
@@ -24,7 +22,7 @@ def tables(
     loaded = Guide.load(guide)
     say_if_synthetic(loaded.synthetic)
     if out:
-        _write(out, ".json", loaded.content, replace)
+        _write(Output(out, replace), ".json", loaded.content, guide)
     else:
         show_tables(loaded)
     say(f"SHA-256 of its guide.json: {loaded.digest}")
@@ -39,16 +37,12 @@ def calculator(
     from guidebuilder.guide import Guide
     from guidebuilder.report.calculator import calculator_html
 
-    _write(out, ".html", calculator_html(Guide.load(guide)), replace)
+    _write(Output(out, replace), ".html", calculator_html(Guide.load(guide)), guide)
 
 
-def _write(path: Path, suffix: str, content: bytes, replace: bool) -> None:
+def _write(out: Output, suffix: str, content: bytes, guide: Path) -> None:
     from guidebuilder.cli.terminal import say
 
-    if path.suffix.lower() != suffix:
-        raise GuidebuilderError(f"{path}: the name of this file must end in {suffix}.")
-    with writing(path):
-        if path.exists() and not replace:
-            raise GuidebuilderError(f"{path}: exists already. Name another file, or add --replace.")
-        path.write_bytes(content)
-    say(f"Wrote {path}")
+    out.require_free([suffix], [guide])
+    out.save([content])
+    say(f"Wrote {out.path}")

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from guidebuilder.cli import VERIFICATION_FAILED
-from guidebuilder.cli.commands.options import AsJson
+from guidebuilder.cli.commands.options import AsJson, GuideFile, ReplaceFile
 from guidebuilder.cli.commands.signing import Signing, with_signing
 from guidebuilder.cli.output import Output
 from guidebuilder.errors import quoted, refuse
@@ -16,7 +16,7 @@ from guidebuilder.errors import quoted, refuse
 
 @with_signing
 def assess(
-    guide: Annotated[Path, Argument(metavar="GUIDE", help="A guide.json, or a typed-in guide's TOML file.")],
+    guide: GuideFile,
     signing: Signing,
     answers: Annotated[list[str] | None, Argument(metavar="NAME=ANSWER...", help="Such as area=65 bath=0.")] = None,
     case: Annotated[Path | None, Option(metavar="FILE", help="Work through this court case, in TOML.")] = None,
@@ -24,7 +24,7 @@ def assess(
     flats: Annotated[Path | None, Option(metavar="FILE", help="Price each row of this table.")] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet with the flats, if in doubt.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="A case's .pdf; the flats' .csv, .xlsx or .json.")] = None,
-    replace: Annotated[bool, Option("--replace", help="Replace the file that is written, if it is there.")] = False,
+    replace: ReplaceFile = False,
     pdf: Annotated[Path | None, Option(metavar="FILE", help="Check a case's guide against the city's PDF.")] = None,
     trust: Annotated[list[Path] | None, Option(metavar="CERT.pem", help="A certificate that you trust.")] = None,
     as_json: AsJson = False,
