@@ -16,6 +16,7 @@ from guidebuilder.editions.settings import UpdateSettings
 from guidebuilder.errors import GuidebuilderError, quoted, read_file, refuse
 from guidebuilder.guide import Guide
 from guidebuilder.office.voice import Voice
+from guidebuilder.pipeline.inheritance import Predecessor
 from guidebuilder.report.listings import exclusions_csv, sample_csv
 from guidebuilder.report.wording import wording
 from guidebuilder.sample.summary import summarise
@@ -36,7 +37,7 @@ SETTINGS, PREVIOUS = "update.toml", "previous-guide.json"
 class Adjustment:
     """`source` names the settings in messages. `stages` are those of the new sample, if there is one."""
 
-    previous: Guide
+    predecessor: Predecessor
     settings: UpdateSettings
     source: str
     read_voice: Callable[[], Voice]
@@ -45,7 +46,7 @@ class Adjustment:
     @classmethod
     def from_files(cls, guide_file: str | Path, settings_file: str | Path, survey: str | Path | None = None) -> Self:
         """Paths in the settings start at their folder."""
-        previous, path = Guide.load(guide_file), Path(settings_file)
+        previous, path = Predecessor.load(Path(guide_file)), Path(settings_file)
         settings, stages = UpdateSettings.from_toml(read_file(path, MAX_STUDY_BYTES), str(path)), None
         if settings.sample:
             from guidebuilder.pipeline.stages import Stages
@@ -64,7 +65,8 @@ class Adjustment:
 
             stages = Stages.from_frozen(files)
         voice = partial(Voice.read, settings.publication, partial(member, files), True)
-        return cls(Guide.from_json(member(files, PREVIOUS), PREVIOUS), settings, SETTINGS, voice, stages)
+        previous = Predecessor(Guide.from_json(member(files, PREVIOUS), PREVIOUS))
+        return cls(previous, settings, SETTINGS, voice, stages)
 
     def __post_init__(self) -> None:
         if earlier := self.previous.update:
@@ -86,9 +88,17 @@ class Adjustment:
             )
         return files | {SETTINGS: self.settings.model_copy(update=changes).to_toml(), PREVIOUS: self.previous.content}
 
+    @property
+    def previous(self) -> Guide:
+        return self.predecessor.guide
+
+    @cached_property
+    def own_voice(self) -> Voice:
+        return self.read_voice()
+
     @cached_property
     def voice(self) -> Voice:
-        return self.read_voice()
+        return self.predecessor.completed(self.own_voice)
 
     @property
     def reference_date(self) -> date:

@@ -17,7 +17,7 @@ from guidebuilder.report.notes import ENVIRONMENT, README, environment
 from guidebuilder.report.update import UpdatePapers
 from guidebuilder.report.wording import wording
 from guidebuilder.seal import archive
-from guidebuilder.seal.folder import PUBLIC, require_free
+from guidebuilder.seal.folder import PUBLIC, RESTRICTED, require_free
 from guidebuilder.seal.keys import SigningKey
 from guidebuilder.survey.freeze import STUDY
 
@@ -38,9 +38,12 @@ def update(
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Updated:
-    """Write the adjusted guide, its documentation and the archive to `out`. Without a key nothing is signed."""
+    """Write the adjusted guide, its documentation and the archive to `out`. Without a key nothing is signed.
+
+    `guide` may also be the archive of its build, from which the office's lasting texts and files are taken over.
+    """
     folder = Path(out)
-    if Path(guide).resolve().parent == folder.resolve() / PUBLIC:
+    if Path(guide).resolve().parent in (folder.resolve() / PUBLIC, folder.resolve() / RESTRICTED):
         raise GuidebuilderError(
             f"{folder}: holds the guide that is to be adjusted. Name another folder for its update."
         )
@@ -68,7 +71,7 @@ def update(
     lists = office_lists(priced.study, priced.sample, original.stages.survey) if priced and original.stages else {}
     papers = papers_of(frozen, frozen.guide, frozen.results)
     level = seal(folder, members, lists, papers.documents, signing_key, replace=replace, jobs=jobs, progress=progress)
-    notices += _notices(frozen, papers)
+    notices += (*original.predecessor.notices(original.own_voice, papers.places), *_notices(frozen, papers))
     signer = signing_key.name if signing_key else None
     return Updated(folder, frozen.guide, frozen.results, signer, tuple(notices), papers.open_duties(), level)
 
