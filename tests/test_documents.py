@@ -1,8 +1,10 @@
 """What the PDFs and the workbook say. Their text is read back by poppler, which the product does not use."""
 
+import io
 import json
 import re
 import subprocess
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -17,6 +19,7 @@ import guidebuilder
 from guidebuilder.challengers.table import CHALLENGERS
 from guidebuilder.office.voice import Voice
 from guidebuilder.pipeline.stages import Stages
+from guidebuilder.report.document import to_pdfs
 from guidebuilder.report.documents import documents
 from guidebuilder.report.rules import rule_in_words
 from guidebuilder.report.wording import wording
@@ -198,16 +201,26 @@ def test_each_checklist_row_names_a_page_that_shows_it(bad_news):
     assert "Umfang der Stichprobe" in text_of(bad_news, "justification.pdf", "-f", page, "-l", page)
 
 
-def html_of(built, language):
+def documents_of(built, language="de"):
     stages = Stages.from_files(built.folder.parent / "study.toml")
     study = stages.study.changed("test", guide={"language": language})
     guide = built.guide.model_copy(update={"language": language})
-    return [one.html for one in documents(study, Voice(study.publication), guide, built.results, {}, False).values()]
+    return documents(study, Voice(study.publication), guide, built.results, {}, False)
+
+
+@pytest.mark.parametrize("streets", [0, 100])
+def test_either_document_may_be_the_longer_one(signed, streets):
+    """A long street directory sends the justification, with its figures, to a worker."""
+    both = documents_of(signed.built)
+    texts = {"guide.pdf": "Straßen:" + " Weg" * streets, "justification.pdf": '<img src="figure:rents" alt="Mieten">'}
+    pdfs = to_pdfs({name: replace(both[name], html=f'<html lang="de">{text}') for name, text in texts.items()}, 2)
+    guide, justification = (PdfReader(io.BytesIO(pdfs[name])).pages[0].extract_text() for name in texts)
+    assert (guide.count("Weg"), "Nettokaltmiete" in justification) == (streets, True)
 
 
 @pytest.mark.parametrize("language", ["de", "en"])
 def test_each_table_and_figure_is_referred_to_and_each_link_leads_somewhere(signed, bad_news, language):
-    for html in (html for one in (signed.built, bad_news) for html in html_of(one, language)):
+    for html in (each.html for one in (signed.built, bad_news) for each in documents_of(one, language).values()):
         ids, links = re.findall(r' id="([^"]+)"', html), set(re.findall(r' href="#([^"]+)"', html))
         numbered = re.findall(r'<(?:table|figure) id="([^"]+)"[^>]*>\s*<(?:caption|p class="caption")', html)
         assert len(ids) == len(set(ids))
@@ -241,8 +254,10 @@ def test_neither_language_shows_in_the_other(signed, english):
 
 def test_a_test_key_is_marked_on_every_page(signed):
     for name in ("guide.pdf", "justification.pdf"):
-        pages = PdfReader(signed.built.folder / "public" / name).pages
-        assert all("Testsignatur" in page.extract_text() for page in pages)
+        pages = len(PdfReader(signed.built.folder / "public" / name).pages)
+        assert all(
+            "Testsignatur" in text_of(signed.built, name, "-f", n, "-l", n) for n in map(str, range(1, pages + 1))
+        )
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Self
 
 from guidebuilder.report.look import Look
@@ -45,22 +46,30 @@ class Document:
         templates = Templates(language, {**values, "imprint": imprint, "look": imprint.look}, **filters)
         return cls(_numbered(templates.render(template)), imprint.look.logo, draw)
 
-    def pdf(self) -> bytes:
+    def figures(self) -> dict[str, bytes]:
+        names = re.findall(r'<img src="figure:([^"]+)"', self.html)
+        return {f"figure:{name}": _in_our_fonts(self.draw(name)) for name in names if self.draw}
+
+    def pdf(self, figures: Callable[[], Mapping[str, bytes]] | None = None) -> bytes:
+        """`figures` waits for those that another process draws."""
         from guidebuilder.report.pdf import to_pdf
 
-        names = re.findall(r'<img src="figure:([^"]+)"', self.html)
-        images = {f"figure:{name}": _in_our_fonts(self.draw(name)) for name in names if self.draw}
-        return to_pdf(self.html, images | ({LOGO: self.logo} if self.logo else {}))
+        return to_pdf(self.html, figures or cache(self.figures), self.logo)
 
 
 def to_pdfs(documents: Mapping[str, Document], jobs: int | None = None) -> dict[str, bytes]:
-    """The longest is set in this process, and the others meanwhile in workers."""
+    """The longest is set in this process. Meanwhile a worker draws its figures, and then sets the others."""
     from joblib import Parallel, cpu_count, delayed
 
     *others, longest = sorted(documents, key=lambda name: len(documents[name].html))
-    parallel = Parallel(jobs or cpu_count(), return_as="generator", max_nbytes=None)
-    meanwhile = parallel([delayed(Document.pdf)(documents[name]) for name in others])
-    return {longest: documents[longest].pdf()} | dict(zip(others, meanwhile, strict=True))
+    tasks = [delayed(documents[longest].figures)(), *(delayed(documents[name].pdf)() for name in others)]
+    meanwhile = Parallel(jobs or cpu_count(), return_as="generator", pre_dispatch=1, batch_size=1, max_nbytes=None)(
+        tasks
+    )
+    figures = cache(lambda: next(meanwhile))
+    pdfs = {longest: documents[longest].pdf(figures)}
+    figures()  # a document without any has not asked
+    return pdfs | dict(zip(others, meanwhile, strict=True))
 
 
 def _in_our_fonts(svg: bytes) -> bytes:

@@ -1,7 +1,7 @@
 """The guide and its justification."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from guidebuilder.errors import listing, quoted
@@ -25,13 +25,6 @@ def documents(
     """They see no row of the survey."""
     author = study.publication.publisher or guide.municipality
     imprint = Imprint(author, digests, guide.synthetic, test_key, Look.of(voice))
-
-    @cache
-    def figures() -> Any:
-        from guidebuilder.report.figures import Figures
-
-        return Figures(study, guide, results, imprint.look)
-
     values: dict[str, Any] = _values(study, guide, results) | {
         "texts": {place: to_html(text) for place, text in voice.texts.items()},
         "example": guide.assess(results.tables.example),
@@ -48,7 +41,7 @@ def documents(
         guide.language,
         imprint,
         values,
-        lambda name: figures().draw(name),
+        partial(draw, study, guide, results, imprint.look),
         label=study.label,
         effect=study.effect_label,
     )
@@ -56,6 +49,13 @@ def documents(
         "guide.pdf": brochure(guide, voice, results.tables.example, imprint, basis),
         "justification.pdf": justification,
     }
+
+
+def draw(study: Study, guide: Guide, results: Results, look: Look, figure: str) -> bytes:
+    """Matplotlib is loaded only by the process that draws."""
+    from guidebuilder.report.figures import Figures
+
+    return Figures(study, guide, results, look).draw(figure)
 
 
 def raw_names(study: Study) -> Iterator[str]:

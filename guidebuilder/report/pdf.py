@@ -2,7 +2,7 @@
 
 import gc
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from html import unescape
 from typing import Any
@@ -23,28 +23,32 @@ except OSError as error:
         "libpangoft2-1.0-0 libharfbuzz-subset0. On macOS: brew install pango."
     ) from error
 
+Figures = Callable[[], Mapping[str, bytes]]
+
 
 class _Resources(URLFetcher):  # type: ignore[misc]
     """Serves our own fonts and figures, and refuses every other address."""
 
-    def __init__(self, images: Mapping[str, bytes]) -> None:
+    def __init__(self, figures: Figures, logo: bytes | None) -> None:
         super().__init__(allowed_protocols=(), fail_on_errors=True)
-        self._images = images
+        self._figures, self._logo = figures, logo
 
     def fetch(self, url: str, headers: Any = None) -> Any:
-        if url in self._images:
-            kind = "image/png" if url == LOGO else "image/svg+xml"
-            return URLFetcherResponse(url, self._images[url], {"Content-Type": kind})
+        if url == LOGO and self._logo:
+            return URLFetcherResponse(url, self._logo, {"Content-Type": "image/png"})
+        if url.startswith("figure:"):
+            return URLFetcherResponse(url, self._figures()[url], {"Content-Type": "image/svg+xml"})
         return URLFetcherResponse(url, {f"font:{name}": path for name, path in fonts.FILES.items()}[url].read_bytes())
 
 
-def to_pdf(html: str, images: Mapping[str, bytes]) -> bytes:
+def to_pdf(html: str, figures: Figures = dict, logo: bytes | None = None) -> bytes:
+    """`figures` is first called once the text is parsed and styled."""
     # A line would otherwise break after the slash. The span takes in the whole word, amount and punctuation included,
     # or WeasyPrint breaks the line far too early. The look-ahead leaves attribute values alone.
     html = re.sub(r"(?<![^ \n>])[^ \n<>]*€/m²[^ \n<>]*(?![^<]*>)", r'<span class="unit">\g<0></span>', html)
     fonts.require_printable(unescape(html), "The text")
-    document = weasyprint.HTML(string=html, url_fetcher=_Resources(images))
     with _collector_paused():
+        document = weasyprint.HTML(string=html, url_fetcher=_Resources(figures, logo))
         return bytes(document.write_pdf(pdf_variant="pdf/a-2a", font_config=FontConfiguration(), finisher=_finish))
 
 
