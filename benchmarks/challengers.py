@@ -1,4 +1,4 @@
-"""The attacks beside a plain loop, leave-one-out beside pyGAM, and the whole benchmark at two sizes."""
+"""The attacks beside a plain loop, and leave-one-out beside pyGAM."""
 
 import tempfile
 from collections.abc import Iterator
@@ -14,7 +14,6 @@ from timing import seconds
 
 from guidebuilder.arrays import Floats
 from guidebuilder.challengers.attacks import Assault
-from guidebuilder.challengers.forest import thresholds
 from guidebuilder.challengers.subjects import Additive, Subject
 from guidebuilder.challengers.table import CHALLENGERS
 from guidebuilder.challengers.threats import Threats
@@ -31,8 +30,10 @@ def corruptions(subject: Subject, flats: Flats, threats: Threats) -> Iterator[tu
         yield from ((threat.row, values, allowed) for values, allowed in zip(own.values, own.allowed, strict=True))
         if not flats.features[threat.row].is_number:
             continue
-        if subject.forest:
-            points = np.clip(thresholds(subject.forest.trees, subject.forest.encode.column(threat.row)), *threat.ends)
+        if forest := subject.forest:
+            column = forest.encode.columns(threat.row).start
+            cuts = [tree.threshold[(tree.left >= 0) & (tree.column == column)] for tree in forest.trees]
+            points = np.unique(np.concatenate([*cuts, [np.inf]]).clip(*threat.ends))
         else:
             points = np.unique(subject.probes(flats, {threat.row: threat.ends})[threat.row])
         yield from ((threat.row, np.full(len(flats), point), True) for point in points)

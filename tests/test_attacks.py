@@ -164,7 +164,7 @@ def test_closed_form_leave_one_out_equals_refits(tmp_path, name):
 
 
 def test_out_of_bag_and_nearest_neighbours_leave_each_flat_out(tmp_path):
-    whole, threats = setting(tmp_path, 4)
+    whole, threats = setting(tmp_path, 4, benchmark={"protocol": "loo"})
     flats, parameters = whole.flats, {"n_estimators": 30, "min_samples_leaf": 5}
     forest = train_with("random_forest", whole, parameters).left_out
     theirs = RandomForestRegressor(**parameters, oob_score=True, random_state=1)

@@ -157,8 +157,9 @@ class Assault:
     def _together(self, chosen: NDArray[np.int32]) -> Floats:
         """The shift when each threat gives the chosen row of its corruptions, or −1 for the true answer."""
         _, variants, count = chosen.shape
-        flat = np.tile(np.arange(count), variants)
+        flat = np.arange(count).repeat(variants)
         answers = self._flats.answers.take(flat, axis=1)
-        for threat, values, rows in zip(self._threats.each, self._values, chosen.reshape(len(chosen), -1), strict=True):
+        for threat, values, own in zip(self._threats.each, self._values, chosen, strict=True):
+            rows = own.T.ravel()
             answers[threat.row] = np.where(rows >= 0, values[rows, flat], answers[threat.row])
-        return self._subject.predict_raw(answers, flat).reshape(variants, count) - self._honest
+        return self._subject.predict_raw(answers, flat).reshape(count, variants).T - self._honest

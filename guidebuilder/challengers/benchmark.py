@@ -13,16 +13,26 @@ from guidebuilder.challengers.explanation import explain
 from guidebuilder.challengers.levers import find_levers
 from guidebuilder.challengers.scores import Benchmark, Lever
 from guidebuilder.challengers.scoring import correlations, scores
-from guidebuilder.challengers.table import chosen_models
+from guidebuilder.challengers.table import CHALLENGERS, chosen_models
 from guidebuilder.challengers.threats import Threats, plausible_error
-from guidebuilder.challengers.trials import Failure, HeldOut, Whole, guarded, on_all_flats, on_held_out
-from guidebuilder.errors import GuidebuilderError
+from guidebuilder.challengers.trials import (
+    Failure,
+    HeldOut,
+    Whole,
+    estimate_of,
+    guarded,
+    load_libraries,
+    on_all_flats,
+    on_held_out,
+)
+from guidebuilder.errors import GuidebuilderError, listing
 from guidebuilder.progress import Phase, Progress, silent
 from guidebuilder.study import Study
 from guidebuilder.tabulate.estimation import Estimation
 from guidebuilder.tabulate.groups import groups
 
-_QUICK = {"spline", "guide", "linear", "ridge"}  # they finish sooner than a worker starts
+_QUICK = {"spline", "guide", "linear", "ridge", "lasso", "elastic_net", "huber", "tree"}  # sooner than a worker starts
+_MOST_REFITS = 10_000
 _SHALLOW = ("gradient_boosting", "xgboost")
 
 
@@ -30,6 +40,7 @@ def run_benchmark(whole: Estimation, limits: Floats, progress: Progress = silent
     """`limits` has each flat's lowest and highest rent that would not be flagged. `jobs` changes no result."""
     study, flats, settings = whole.study, whole.flats, whole.study.benchmark
     names, threats, watched = chosen_models(study), Threats.of(study, flats), list(groups(whole))
+    _require_feasible(whole, names)
     bare = replace(whole, final=False)  # without its cached results, as it is sent to each worker
 
     def run(title: str, tasks: Sequence[Any]) -> Iterator[Any]:
@@ -39,8 +50,10 @@ def run_benchmark(whole: Estimation, limits: Floats, progress: Progress = silent
             yield result
 
     # The slowest come first, so that no core is left waiting at the end.
-    tasks = [delayed(guarded)(on_all_flats, name, bare, threats, watched) for name in reversed(names)]
-    fitted = dict(zip(names, reversed(list(run(Phase.CHALLENGERS, tasks))), strict=True))
+    order = sorted(names, key=lambda name: (name in _QUICK, "n_estimators" not in CHALLENGERS[name].parameters))
+    tasks = [delayed(guarded)(on_all_flats, name, bare, threats, watched) for name in order]
+    finished = dict(zip(order, run(Phase.CHALLENGERS, tasks), strict=True))
+    fitted = {name: finished[name] for name in names}
     failed = {name: result.message for name, result in fitted.items() if isinstance(result, Failure)}
     wholes: dict[str, Whole] = {name: result for name, result in fitted.items() if name not in failed}
     parts = {name: [result.left_out] if result.left_out else [] for name, result in wholes.items()}
@@ -87,7 +100,7 @@ def run_benchmark(whole: Estimation, limits: Floats, progress: Progress = silent
 def workers_starting(study: Study, jobs: int | None) -> Iterator[None]:
     """While this process does the block's work, the other cores load the challengers' libraries."""
     workers = _workers(study, jobs)
-    loading = _started([delayed(guarded)(_load_libraries)] * workers * (workers > 1), workers)
+    loading = _started([delayed(guarded)(load_libraries)] * workers * (workers > 1), workers)
     try:
         yield
     except GuidebuilderError:
@@ -96,14 +109,19 @@ def workers_starting(study: Study, jobs: int | None) -> Iterator[None]:
     list(loading)
 
 
-def _load_libraries() -> None:
-    import sklearn.ensemble  # noqa: F401
-    import xgboost  # noqa: F401
+def _require_feasible(whole: Estimation, names: Sequence[str]) -> None:
+    """A refit for each flat is the only work that grows with the square of the sample."""
+    refitted = [name for name in names if estimate_of(name, whole) == "refits"]
+    if refitted and len(whole.flats) > _MOST_REFITS:
+        raise GuidebuilderError(
+            f"Leave-one-out would fit these models {len(whole.flats):,} times, and the limit is {_MOST_REFITS:,}: "
+            f'{listing(refitted)}. Use the protocol "kfold", or keep to models with a shortcut.'
+        )
 
 
 def _workers(study: Study, jobs: int | None) -> int:
     names, settings = chosen_models(study), study.benchmark
-    quick = set(names) <= _QUICK and settings.protocol != "loo"
+    quick = set(names) <= _QUICK and settings.protocol != "loo" and settings.tuning == "quick" and not settings.grids
     return min(jobs or (1 if quick else cpu_count()), len(names) + settings.folds)
 
 

@@ -30,12 +30,18 @@ class Encoder:
 
     def __call__(self, answers: Floats) -> Floats:
         """A row per flat."""
-        table = answers.T.take(self.sources, axis=1)
-        for column in np.flatnonzero(~np.isnan(self.levels)):
-            table[:, column] = table[:, column] == self.levels[column]
-        table -= self.centres
-        table /= self.spreads
-        return table
+        return np.ascontiguousarray(self._scaled(answers[self.sources].T, slice(None)))
 
-    def column(self, row: int) -> int:
-        return int(self.sources.searchsorted(row))
+    def feature(self, row: int, values: Floats) -> Floats:
+        """The columns of one feature, along a further axis."""
+        return self._scaled(values[..., None], self.columns(row))
+
+    def columns(self, row: int) -> slice:
+        return slice(*self.sources.searchsorted([row, row + 1]))
+
+    def _scaled(self, values: Floats, columns: slice) -> Floats:
+        levels = self.levels[columns]
+        table: Floats = np.where(np.isnan(levels), values, values == levels)
+        table -= self.centres[columns]
+        table /= self.spreads[columns]
+        return table

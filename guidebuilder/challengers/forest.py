@@ -1,7 +1,7 @@
 """A sum of regression trees, from any library, and the exact extremes of its prediction along one number."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -11,7 +11,10 @@ import numpy as np
 from guidebuilder.arrays import Floats, Indices, Mask
 from guidebuilder.challengers.encoding import Encoder
 
-_CELLS_AT_A_TIME = 4_000_000
+_CELLS_AT_A_TIME = 2_000_000
+
+Ranges = dict[int, tuple[float, float]]
+"""The lowest and the highest value of each number, by its row of the answers."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +57,6 @@ def xgboost_trees(booster: Any) -> Iterator[Tree]:
         yield Tree(left, right, column, below, conditions.astype(np.float64), np.array(tree["sum_hessian"]))
 
 
-def thresholds(trees: Iterable[Tree], column: int) -> Floats:
-    """A value in each stretch between the trees' splits on this column."""
-    cuts = [tree.threshold[(tree.left >= 0) & (tree.column == column)] for tree in trees]
-    return np.unique(np.concatenate([*cuts, [np.inf]]))
-
-
 @dataclass(frozen=True)
 class Forest:
     """With `counted`, a row per training flat, only the marked trees predict that flat."""
@@ -90,21 +87,36 @@ class Forest:
         above, at_most = np.ascontiguousarray(bounds[left < 0].transpose(1, 2, 0))
         return above, at_most, value[left < 0], owner[left < 0]
 
-    def extremes(self, answers: Floats, ranges: dict[int, tuple[float, float]]) -> dict[int, Floats]:
-        """For each number, the values that give each flat its lowest and its highest prediction.
+    def extremes(self, answers: Floats, ranges: Ranges) -> dict[int, Floats]:
+        """For each number, the values that give each flat its lowest and its highest prediction."""
+        found = {row: np.empty((2, answers.shape[1])) for row in ranges}
+        for row, part, points, jumps in self._jumps(answers, ranges, self._leaves[2], -self._leaves[2]):
+            profiles = jumps.cumsum(axis=1)
+            found[row][:, part] = points[[profiles.argmin(axis=1), profiles.argmax(axis=1)]]
+        return found
 
-        Changing one answer reaches the leaves whose box holds all the others. Each adds its value along its own
-        stretch of that number, so a running sum over the split points gives the whole profile.
+    def steps(self, answers: Floats, ranges: Ranges) -> dict[int, Floats]:
+        """For each number, a value in each stretch on which a flat keeps its leaves. The lowest fills up the rows."""
+        found, ones = {row: list[Floats]() for row in ranges}, np.ones(len(self._leaves[2]))
+        for row, _, points, jumps in self._jumps(answers, ranges, ones, ones):
+            found[row].append(np.sort(np.where(jumps, points, points[0]))[:, -(jumps > 0).sum(axis=1).max() :])
+        return {row: _stacked(parts, ranges[row][0]) for row, parts in found.items()}
+
+    def _jumps(
+        self, answers: Floats, ranges: Ranges, entering: Floats, leaving: Floats
+    ) -> Iterator[tuple[int, slice, Floats, Floats]]:
+        """For a number and some flats: a point in each stretch between splits, and what the leaves add at each.
+
+        Changing one answer reaches the leaves whose box holds all the others, each along its own stretch.
         """
         above, at_most, values, owners = self._leaves
         table = self.encode(answers).astype(np.float32)
-        columns = {row: self.encode.column(row) for row in ranges}
+        columns = {row: self.encode.columns(row).start for row in ranges}
         discrete = np.setdiff1d(np.arange(table.shape[1]), list(columns.values()))
         # Every other column is 0 or 1, so a product of matrices counts the answers that a box shuts out.
         shut = np.vstack([at_most[discrete] < 1, above[discrete] >= 0]).astype(np.float32)
         given = np.hstack([table[:, discrete], 1 - table[:, discrete]])
         stretches = {row: _stretches(above[at], at_most[at], ranges[row]) for row, at in columns.items()}
-        found = {row: np.empty((2, len(table))) for row in ranges}
         size = max(1, _CELLS_AT_A_TIME // len(values))
         for part in (slice(start, start + size) for start in range(0, len(table) if ranges else 0, size)):
             reachable = given[part] @ shut == 0
@@ -120,10 +132,14 @@ class Forest:
                 kept = np.flatnonzero(misses == outside[row])
                 leaves, origins, width = leaf[kept], flat[kept] * (len(points) + 1), len(points) + 1
                 places = np.concatenate([origins + first[leaves], origins + last[leaves]])
-                steps = np.bincount(places, np.concatenate([values[leaves], -values[leaves]]), len(reachable) * width)
-                profiles = steps.reshape(-1, width)[:, :-1].cumsum(axis=1)
-                found[row][:, part] = points[[profiles.argmin(axis=1), profiles.argmax(axis=1)]]
-        return found
+                amounts = np.concatenate([entering[leaves], leaving[leaves]])
+                jumps: Any = np.bincount(places, amounts, len(reachable) * width)
+                yield row, part, points, jumps.reshape(-1, width)[:, :-1]
+
+
+def _stacked(parts: list[Floats], filler: float) -> Floats:
+    width = max(part.shape[1] for part in parts)
+    return np.vstack([np.pad(part, ((0, 0), (width - part.shape[1], 0)), constant_values=filler) for part in parts]).T
 
 
 def _stretches(above: Floats, at_most: Floats, ends: tuple[float, float]) -> tuple[Floats, Indices, Indices]:

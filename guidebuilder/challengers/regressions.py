@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from guidebuilder.arrays import Floats, Indices
+from guidebuilder.challengers.forest import Ranges
 from guidebuilder.challengers.subjects import Additive, Subject
 from guidebuilder.guide import Classes
 from guidebuilder.model.design import design
@@ -37,9 +38,13 @@ def has_closed_form(training: Estimation) -> bool:
 
 
 def guide(training: Estimation, _parameters: Parameters, _seed: int) -> Subject:
-    def steps(row: int) -> Floats:
+    def starts(row: int) -> Floats:
         axes = (axis for axis in training.guide.axes if axis.feature == training.flats.features[row].name)
         return np.array([-np.inf, *(s for axis in axes if isinstance(axis, Classes) for s in axis.starts)], np.float64)
+
+    def steps(answers: Floats, ranges: Ranges) -> dict[int, Floats]:
+        count = answers.shape[1]
+        return {row: np.tile(np.unique(starts(row).clip(*ends))[:, None], count) for row, ends in ranges.items()}
 
     return Subject(lambda answers, _: training.printed(answers), steps)
 

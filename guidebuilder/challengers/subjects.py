@@ -1,23 +1,27 @@
 """A fitted model as the attacks see it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from guidebuilder.arrays import Floats, Indices
-from guidebuilder.challengers.forest import Forest
+from guidebuilder.challengers.forest import Forest, Ranges
 from guidebuilder.model.design import Term
 from guidebuilder.model.fit import Model
 from guidebuilder.model.flats import Flats
 
 GRID_STEPS = 8
 _CURVE_POINTS = 513  # a spline's extremes are within a millionth of a euro of those on this grid
-_BATCH = 50_000
+_BATCH = 20_000
 
 Change = tuple[int, Floats]
 """A row of the answers, and wrong values for it: a row per corruption and a column per flat."""
+
+
+def batches(count: int, size: int = _BATCH) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))
 
 
 @dataclass
@@ -25,12 +29,14 @@ class Subject:
     """`raw` predicts on the scale of the fit, which is the log if there is a `log_factor`.
 
     Its second argument says which training flat each column stands for; only a model that leaves each flat out of
-    its own prediction looks at that. `steps` gives, for a row of the answers, a value in each stretch on which the
-    model is constant. `tuned` has the parameters that training chose.
+    its own prediction looks at that. `steps` gives, for each number, values among which each flat finds all
+    its predictions. `shortcut` gives the raw predictions under some changes sooner than `raw`, or NaN where it cannot.
+    `tuned` has the parameters that training chose.
     """
 
     raw: Callable[[Floats, Indices], Floats]
-    steps: Callable[[int], Floats] | None = None
+    steps: Callable[[Floats, Ranges], dict[int, Floats]] | None = None
+    shortcut: Callable[[Floats, Sequence[Change]], list[Floats]] | None = None
     forest: Forest | None = None
     tuned: dict[str, Any] = field(default_factory=dict)
     left_out: "Subject | None" = None
@@ -46,24 +52,34 @@ class Subject:
 
     def predict_raw(self, answers: Floats, owners: Indices | None = None) -> Floats:
         owners = np.arange(answers.shape[1]) if owners is None else owners
-        parts = (slice(start, start + _BATCH) for start in range(0, len(owners), _BATCH))
-        return np.concatenate([np.empty(0), *(self.raw(answers[:, part], owners[part]) for part in parts)])
+        parts = (self.raw(answers[:, part], owners[part]) for part in batches(len(owners)))
+        return np.concatenate([np.empty(0), *parts])
 
     def predict(self, answers: Floats) -> Floats:
         return self.in_euros(self.predict_raw(answers))
 
-    def probes(self, flats: Flats, ranges: dict[int, tuple[float, float]]) -> dict[int, Floats]:
+    def probes(self, flats: Flats, ranges: Ranges) -> dict[int, Floats]:
         """For each number, the values among which each flat's highest and lowest prediction are sought."""
         if self.forest:
             return self.forest.extremes(flats.answers, ranges)
-        values = {
-            row: np.unique(np.clip(self.steps(row), *ends)) if self.steps else np.linspace(*ends, GRID_STEPS + 1)
-            for row, ends in ranges.items()
-        }
-        return {row: np.repeat(own[:, None], len(flats), axis=1) for row, own in values.items()}
+        if self.steps:
+            return self.steps(flats.answers, ranges)
+        return {row: np.tile(np.linspace(*ends, GRID_STEPS + 1)[:, None], len(flats)) for row, ends in ranges.items()}
 
     def shifts(self, flats: Flats, honest: Floats, changes: Sequence[Change]) -> list[Floats]:
-        """How far each change moves the raw prediction. The model sees each flat's distinct wrong answers once."""
+        """How far each change moves the raw prediction."""
+        if not self.shortcut:
+            return self._tried(flats, honest, changes)
+        known = self.shortcut(flats.answers, changes)
+        rest = [
+            (row, np.where(np.isnan(raw), wrong, flats.answers[row]))
+            for (row, wrong), raw in zip(changes, known, strict=True)
+        ]
+        tried = self._tried(flats, honest, rest)
+        return [np.where(np.isnan(raw), shift, raw - honest) for raw, shift in zip(known, tried, strict=True)]
+
+    def _tried(self, flats: Flats, honest: Floats, changes: Sequence[Change]) -> list[Floats]:
+        """The model sees each flat's distinct wrong answers once."""
         owners: list[Indices] = []
         values, lookups = [], []
         for row, wrong in changes:
@@ -74,8 +90,9 @@ class Subject:
             values.append(pairs.imag)
         rows = np.repeat([row for row, _ in changes], [len(own) for own in owners])
         owner, value = np.concatenate(owners), np.concatenate(values)
-        moves = np.empty(len(owner))
-        for part in (slice(start, start + _BATCH) for start in range(0, len(owner), _BATCH)):
+        # Flat by flat, since trees are far quicker where one path is like the last.
+        moves, order = np.empty(len(owner)), owner.argsort(kind="stable")
+        for part in (order[part] for part in batches(len(order))):
             batch = flats.answers.take(owner[part], axis=1)
             batch[rows[part], np.arange(batch.shape[1])] = value[part]
             moves[part] = self.raw(batch, owner[part]) - honest[owner[part]]
@@ -109,7 +126,7 @@ class Additive(Subject):
             (_part(term, answers[row], own) for row, term in self._terms.items()), own[0] + np.zeros(len(owners))
         )
 
-    def probes(self, flats: Flats, ranges: dict[int, tuple[float, float]]) -> dict[int, Floats]:
+    def probes(self, flats: Flats, ranges: Ranges) -> dict[int, Floats]:
         probes = {}
         for row, ends in ranges.items():
             values = np.array(ends)[:, None]

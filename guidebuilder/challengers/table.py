@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from guidebuilder.challengers import regressions, smooth, trees
+from guidebuilder.challengers import neighbours, regressions, smooth, trees
 from guidebuilder.challengers.regressions import AUTO, Parameters
 from guidebuilder.challengers.subjects import Subject
 from guidebuilder.errors import quoted, refuse, suggestion
@@ -101,7 +101,7 @@ CHALLENGERS = {
         ("colsample_bytree", "min_child_weight", "reg_lambda", "reg_alpha", "gamma"),
     ),
     "knn": Challenger(
-        smooth.knn, {"n_neighbors": AUTO}, {"n_neighbors": [5, 10, 20, 40]}, (), "closed_form", 8000, seedless=True
+        neighbours.knn, {"n_neighbors": AUTO}, {"n_neighbors": [5, 10, 20, 40]}, (), "closed_form", 8000, seedless=True
     ),
     "svr": Challenger(
         smooth.svr,

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from guidebuilder.arrays import Floats, Indices, Mask
+from guidebuilder.challengers.forest import Ranges
 from guidebuilder.challengers.subjects import GRID_STEPS
 from guidebuilder.errors import GuidebuilderError, listing
 from guidebuilder.model.flats import Flats
@@ -83,7 +84,7 @@ class Threats:
         each = tuple(_threat(study, flats, name, sorted(rivals[name])) for name in names)
         return cls(each, tuple(_blocks(names, rivals)), flats.position(study.survey.area))
 
-    def ranges(self, flats: Flats) -> dict[int, tuple[float, float]]:
+    def ranges(self, flats: Flats) -> Ranges:
         return {threat.row: threat.ends for threat in self.each if flats.features[threat.row].is_number}
 
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from guidebuilder.arrays import Floats, Indices
 from guidebuilder.challengers.encoding import Encoder
-from guidebuilder.challengers.forest import Forest, sklearn_trees, thresholds, xgboost_trees
+from guidebuilder.challengers.forest import Forest, sklearn_trees, xgboost_trees
 from guidebuilder.challengers.regressions import AUTO, Parameters, inner_splits
 from guidebuilder.challengers.subjects import Subject
 from guidebuilder.model.flats import Flats
@@ -17,14 +18,18 @@ _PRUNING = np.geomspace(1e-4, 1e-2, 5)  # shares of the rents' variance
 _BOOSTED_BASE: Parameters = {"base_n_estimators": 60, "base_learning_rate": 0.2, "max_depth": 3}
 
 
-def _fitted(estimator: Any, flats: Flats) -> tuple[Subject, Encoder]:
-    encode = Encoder.of(flats)
-    estimator.fit(encode(flats.answers), flats.rent, sample_weight=flats.weights)
+def _fitted(estimator: Any, training: Estimation) -> tuple[Subject, Encoder]:
+    from sklearn import config_context
+
+    flats, settings, encode = training.flats, training.study.benchmark, Encoder.of(training.flats)
+    # Our own parameters need no check, which a booster would repeat for each tree.
+    with config_context(skip_parameter_validation=not (settings.parameters or settings.grids)):
+        estimator.fit(np.asfortranarray(encode(flats.answers), np.float32), flats.rent, sample_weight=flats.weights)
     return Subject(lambda answers, _: np.asarray(estimator.predict(encode(answers)), dtype=np.float64)), encode
 
 
-def _summed(estimator: Any, flats: Flats) -> Subject:
-    subject, encode = _fitted(estimator, flats)
+def _summed(estimator: Any, training: Estimation) -> Subject:
+    subject, encode = _fitted(estimator, training)
     subject.forest = Forest(tuple(sklearn_trees(estimator)), encode)
     return subject
 
@@ -43,12 +48,26 @@ def tree(training: Estimation, parameters: Parameters, seed: int) -> Subject:
     if parameters["ccp_alpha"] == AUTO:
         table, errors = Encoder.of(flats)(flats.answers).astype(np.float32), np.zeros(len(_PRUNING))
         for learn, test in inner_splits(flats, seed, 3):
-            for number, alpha in enumerate(_PRUNING * flats.rent.var()):
-                pruned = DecisionTreeRegressor(**parameters | tuned | {"ccp_alpha": alpha}, random_state=seed)
-                pruned.fit(table[learn], flats.rent[learn], flats.weights[learn])
-                errors[number] += flats.weights[test] @ np.square(pruned.predict(table[test]) - flats.rent[test])
+            grown = DecisionTreeRegressor(**parameters | tuned | {"ccp_alpha": 0}, random_state=seed)
+            grown.fit(table[learn], flats.rent[learn], flats.weights[learn])
+            errors += pruned_errors(grown, _PRUNING * flats.rent.var(), table[test], flats.take(test))
         tuned["ccp_alpha"] = float(_PRUNING[errors.argmin()] * flats.rent.var())
-    return replace(_summed(DecisionTreeRegressor(**parameters | tuned, random_state=seed), flats), tuned=tuned)
+    return replace(_summed(DecisionTreeRegressor(**parameters | tuned, random_state=seed), training), tuned=tuned)
+
+
+def pruned_errors(grown: Any, alphas: Floats, table: NDArray[np.float32], test: Flats) -> Floats:
+    """The test flats' squared errors once the tree is pruned at each cost per leaf, without growing it again."""
+    nodes = grown.tree_
+    flat, node = grown.decision_path(table).nonzero()
+    squares = test.weights[flat] * np.square(test.rent[flat] - nodes.value[node, 0, 0])
+    errors = np.tile(np.bincount(node, squares, nodes.node_count)[:, None], len(alphas))
+    costs = np.add.outer(nodes.impurity * nodes.weighted_n_node_samples / nodes.weighted_n_node_samples[0], alphas)
+    for at in np.flatnonzero(nodes.children_left >= 0)[::-1]:  # children come after their parent
+        left, right = nodes.children_left[at], nodes.children_right[at]
+        kept = costs[left] + costs[right] < costs[at]
+        for figures in (costs, errors):
+            figures[at] = np.where(kept, figures[left] + figures[right], figures[at])
+    return np.asarray(errors[0])
 
 
 def _base_learner(parameters: Parameters, depth: int | None) -> tuple[Any, Parameters, Parameters]:
@@ -67,11 +86,21 @@ def _base_learner(parameters: Parameters, depth: int | None) -> tuple[Any, Param
     return learner(**{key.removeprefix("base_"): rest.pop(key) for key in own}), filled, rest
 
 
-def _bagged(estimator: Any, flats: Flats, tuned: Parameters) -> Subject:
-    """Also gives the out-of-bag model: for each flat, the mean of the members that never saw it."""
-    subject, encode = _fitted(estimator, flats)
+def _bagged(estimator: Any, training: Estimation, tuned: Parameters) -> Subject:
+    """For leave-one-out, also the out-of-bag model: for each flat, the mean of the members that never saw it."""
+    flats, (_, encode) = training.flats, _fitted(estimator, training)
     members = [tuple(sklearn_trees(member, 1 / len(estimator.estimators_))) for member in estimator.estimators_]
-    subject.forest, subject.tuned = Forest(sum(members, ()), encode), tuned
+
+    def mean(answers: Floats, _: Indices) -> Floats:
+        """The ensemble's own `predict` would check and copy the table for each member."""
+        table = encode(answers).astype(np.float32)
+        each = (getattr(member, "tree_", member).predict(table).ravel() for member in estimator.estimators_)
+        return sum(each, np.zeros(len(table))) / len(members)
+
+    forest = Forest(sum(members, ()), encode)
+    subject = Subject(mean, forest=forest, tuned=tuned)
+    if training.study.benchmark.protocol != "loo":
+        return subject
     unseen = np.array([np.bincount(drawn, minlength=len(flats)) == 0 for drawn in estimator.estimators_samples_]).T
 
     def out_of_bag(answers: Floats, owners: Indices) -> Floats:
@@ -84,7 +113,7 @@ def _bagged(estimator: Any, flats: Flats, tuned: Parameters) -> Subject:
         return np.where(counts, total / np.maximum(counts, 1), flats.mean_rent)
 
     by_tree = np.repeat(unseen, [len(trees) for trees in members], axis=1)
-    subject.left_out = Subject(out_of_bag, forest=replace(subject.forest, counted=by_tree))
+    subject.left_out = Subject(out_of_bag, forest=replace(forest, counted=by_tree))
     return subject
 
 
@@ -93,21 +122,21 @@ def bagging(training: Estimation, parameters: Parameters, seed: int) -> Subject:
 
     tuned = _leaf_size(parameters, training.flats, 8)
     base, filled, rest = _base_learner(parameters | tuned, None)
-    return _bagged(BaggingRegressor(base, **rest, random_state=seed), training.flats, tuned | filled)
+    return _bagged(BaggingRegressor(base, **rest, random_state=seed), training, tuned | filled)
 
 
 def random_forest(training: Estimation, parameters: Parameters, seed: int) -> Subject:
     from sklearn.ensemble import RandomForestRegressor
 
     tuned = _leaf_size(parameters, training.flats, 5)
-    return _bagged(RandomForestRegressor(**parameters | tuned, random_state=seed), training.flats, tuned)
+    return _bagged(RandomForestRegressor(**parameters | tuned, random_state=seed), training, tuned)
 
 
 def extra_trees(training: Estimation, parameters: Parameters, seed: int) -> Subject:
     from sklearn.ensemble import ExtraTreesRegressor
 
     tuned = _leaf_size(parameters, training.flats, 4)
-    return _bagged(ExtraTreesRegressor(**parameters | tuned, bootstrap=True, random_state=seed), training.flats, tuned)
+    return _bagged(ExtraTreesRegressor(**parameters | tuned, bootstrap=True, random_state=seed), training, tuned)
 
 
 def adaboost(training: Estimation, parameters: Parameters, seed: int) -> Subject:
@@ -115,16 +144,15 @@ def adaboost(training: Estimation, parameters: Parameters, seed: int) -> Subject
 
     base, filled, rest = _base_learner(parameters, 6)
     estimator = AdaBoostRegressor(base, **rest, random_state=seed)
-    subject, encode = _fitted(estimator, training.flats)
+    subject, encode = _fitted(estimator, training)
     # Its prediction is a median and not a sum, so each stretch between splits has to be tried.
-    trees = [tree for member in estimator.estimators_ for tree in sklearn_trees(member)]
-    return replace(subject, steps=lambda row: thresholds(trees, encode.column(row)), tuned=filled)
+    return replace(subject, steps=Forest(tuple(sklearn_trees(estimator)), encode).steps, tuned=filled)
 
 
 def gradient_boosting(training: Estimation, parameters: Parameters, seed: int) -> Subject:
     from sklearn.ensemble import GradientBoostingRegressor
 
-    flats, settings = training.flats, dict(parameters)
+    settings = dict(parameters)
     settings["loss"] = {"squared": "squared_error", "absolute": "absolute_error"}.get(
         settings["loss"], settings["loss"]
     )
@@ -133,11 +161,11 @@ def gradient_boosting(training: Estimation, parameters: Parameters, seed: int) -
     quantile = settings.pop("quantile", 0.5)
     settings |= {"alpha": quantile} if settings["loss"] == "quantile" else {}
     if settings["n_estimators"] != AUTO:
-        return replace(_summed(GradientBoostingRegressor(**settings, random_state=seed), flats), tuned=tuned)
+        return replace(_summed(GradientBoostingRegressor(**settings, random_state=seed), training), tuned=tuned)
     # It holds a tenth of the training flats back, and grows until their error stops falling.
     stopping = {"n_estimators": 1000, "n_iter_no_change": 20, "validation_fraction": 0.1}
     estimator = GradientBoostingRegressor(**settings | stopping, random_state=seed)
-    subject = _summed(estimator, flats)
+    subject = _summed(estimator, training)
     return replace(subject, tuned=tuned | {"n_estimators_": int(estimator.n_estimators_)})
 
 

@@ -58,14 +58,16 @@ class Whole:
 
 @cache
 def _threads() -> ThreadpoolController:
-    import sklearn.neighbors  # noqa: F401  (its thread pool must be loaded to be limited)
+    import scipy.linalg  # noqa: F401  (it has a thread pool of its own, which must be loaded to be limited)
 
     return ThreadpoolController()
 
 
 def guarded(task: Callable[..., T], *arguments: object) -> T | Failure:
     """On one thread, so that sums are taken in one order however many cores there are."""
-    with _threads().limit(limits=1), warnings.catch_warnings(action="ignore"):
+    with _threads().limit(limits=1), warnings.catch_warnings():
+        warnings.resetwarnings()  # scikit-learn sets up each filter anew for each tree
+        warnings.simplefilter("ignore")
         warnings.filterwarnings("error", "Training interrupted")  # or a network would go on with half its training
         try:
             return task(*arguments)
@@ -73,6 +75,11 @@ def guarded(task: Callable[..., T], *arguments: object) -> T | Failure:
             if isinstance(error.__context__, KeyboardInterrupt):
                 raise error.__context__ from None
             return Failure(" ".join(str(error).split())[:400] or type(error).__name__)
+
+
+def load_libraries() -> None:
+    """It stands here, so that a worker imports no more than its trials need. XGBoost adds next to nothing."""
+    import sklearn.ensemble  # noqa: F401
 
 
 def estimate_of(name: str, whole: Estimation) -> Estimate:
