@@ -1,15 +1,19 @@
 """However a survey is saved, it reads back equal or draws a message."""
 
 import gzip
+import re
 import zipfile
 from datetime import date
 
 import numpy as np
+import odf.table
 import pandas as pd
 import pyreadstat
 import pytest
 import rdata
+import xlsxwriter
 from numpy.testing import assert_array_equal
+from odf.opendocument import OpenDocumentSpreadsheet
 from support import SHARED, edited, needs_shared, refusal, stages_of, town, write_study
 
 from guidebuilder import GuidebuilderError
@@ -258,6 +262,49 @@ def test_a_value_label_that_casts_doubt_on_its_code_is_refused(tmp_path, labels,
 def test_a_formula_without_a_saved_result_is_not_an_empty_cell(tmp_path):
     edited(town(), area={5: "=2*40"}).to_excel(tmp_path / "s.xlsx", index=False, engine="openpyxl")
     assert "cell A5 has a formula" in refusal(tmp_path, survey={"file": "s.xlsx"})
+
+
+def with_a_formula(path, formula, result=0, mode="auto", calculation=None):
+    """The bath of row 5 as XlsxWriter stores a formula. `calculation` is how another program describes its own."""
+    with xlsxwriter.Workbook(path) as book:
+        book.set_calc_mode(mode)
+        sheet = book.add_worksheet()
+        for row, values in enumerate([town().columns, *town().to_numpy()]):
+            sheet.write_row(row, 0, values)
+        sheet.write_formula("D5", formula, value=result)
+    with zipfile.ZipFile(path) as package:
+        parts = {name: package.read(name) for name in package.namelist()}
+    with zipfile.ZipFile(path, "w") as package:
+        for name, xml in parts.items():
+            package.writestr(name, re.sub(rb"<calcPr.*?>", calculation or rb"\g<0>", xml))
+    return {"file": path.name}
+
+
+@pytest.mark.parametrize(("formula", "mode"), [("=2-1", "auto"), ("=2-1", "manual"), ("{=SUM(2-1)}", "auto")])
+def test_a_zero_that_stands_in_for_a_result_is_refused(tmp_path, formula, mode):
+    assert "cell D5 has a formula" in refusal(tmp_path, survey=with_a_formula(tmp_path / "s.xlsx", formula, mode=mode))
+
+
+@pytest.mark.parametrize(
+    ("result", "calculation"),
+    [
+        (0, b'<calcPr calcId="191029"/>'),  # Excel
+        (0, b'<calcPr iterateCount="100" refMode="A1" iterate="false" iterateDelta="0.001"/>'),  # LibreOffice
+        (1, None),
+    ],
+)
+def test_a_calculated_result_counts(tmp_path, result, calculation):
+    survey = with_a_formula(tmp_path / "s.xlsx", f"={result + 1}-1", result, calculation=calculation)
+    assert stages_of(tmp_path, survey=survey).survey.numbers["bath"][3] == result
+
+
+def test_an_ods_formula_without_a_result_is_refused(tmp_path):
+    book, sheet, row = OpenDocumentSpreadsheet(), odf.table.Table(name="s"), odf.table.TableRow()
+    row.addElement(odf.table.TableCell(formula="of:=2*40"))
+    sheet.addElement(row)
+    book.spreadsheet.addElement(sheet)
+    book.save(tmp_path / "s.ods")
+    assert "has a formula" in refusal(tmp_path, survey={"file": "s.ods"})
 
 
 def test_no_sheet_is_dropped_in_silence_and_sheets_can_be_stacked(tmp_path):

@@ -1,7 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
 from collections.abc import Sequence
 
@@ -10,24 +9,15 @@ import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
 from guidebuilder.errors import listing, quoted, require_unpacked_size, suggestion
+from guidebuilder.guide.formulas import require_calculated
 from guidebuilder.spelling import fold
 from guidebuilder.survey.cells import HEADER_SEARCH_ROWS, MAX_UNPACKED_BYTES, Cells, Column, Request
-
-_UNSAVED_FORMULA = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 
 
 def read_workbook(content: bytes, request: Request) -> Cells:
     with zipfile.ZipFile(io.BytesIO(content)) as package:
         require_unpacked_size(package, request.name, MAX_UNPACKED_BYTES)
-        for member in package.infolist():
-            # Reading to the end also finds a member that is larger than it says.
-            with package.open(member) as stream:
-                xml = stream.read(member.file_size + 1)
-            if (b"<f>" in xml or b"<f " in xml) and (cell := _UNSAVED_FORMULA.search(xml)):
-                raise request.refusal(
-                    f"cell {cell[1].decode()} has a formula without a saved result, which would read as empty. "
-                    "Open the file in a spreadsheet program and save it again."
-                )
+        require_calculated(package, request.name)
     sheet = _survey_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content)), request)
     grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     header_row = request.header_row(grid)

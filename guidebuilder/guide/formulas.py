@@ -1,0 +1,40 @@
+"""Formulas in a workbook that nobody has calculated. A reader would take each for an empty cell or a zero."""
+
+import re
+import zipfile
+
+from guidebuilder.errors import GuidebuilderError
+
+# A program that cannot calculate stores a zero, and asks for a recalculation on opening. XlsxWriter's manual mode
+# does not ask, but says that nothing was calculated on saving.
+_NOT_CALCULATED = re.compile(rb'calcPr\b[^<>]*(?:fullCalcOnLoad="(?:1|true)"|calcId="124519"[^<>]*calcOnSave="0")')
+_FORMULA = re.compile(
+    rb"<~c\b([^<>]*)>\s*<~f\b[^<]*(?:</~f>\s*)?(?:<~v\b[^<>]*>([^<]*)|</~c>)".replace(b"~", rb"(?:\w+:)?")
+)
+_ANY_FORMULA = re.compile(rb"f[ >](?<=[<:]f.)")  # far quicker to rule out
+_BARE_IN_ODS = re.compile(rb"<table:table-cell(?![^<>]*value-type)(?=[^<>]* table:formula=)[^<>]*/>")
+
+
+def require_calculated(package: zipfile.ZipFile, name: str) -> None:
+    """Call it once the size of the package is known to be bearable."""
+    parts = package.namelist()
+    doubtful = "xl/workbook.xml" in parts and bool(_NOT_CALCULATED.search(package.read("xl/workbook.xml")))
+    # Reading each part to its end also finds one that is larger than it says.
+    for part in package.infolist():
+        with package.open(part) as stream:
+            cell = _uncalculated(stream.read(part.file_size + 1), doubtful)
+        if cell:
+            raise GuidebuilderError(
+                f"{name}: {cell} has a formula that was never calculated, and would read as empty or as 0. Open the "
+                "file in a spreadsheet program, recalculate it (Excel: Ctrl+Alt+F9, LibreOffice: Ctrl+Shift+F9) and "
+                "save it again."
+            )
+
+
+def _uncalculated(xml: bytes, doubtful: bool) -> str | None:
+    for cell in _FORMULA.finditer(xml) if _ANY_FORMULA.search(xml) else ():
+        attributes, result = cell[1], (cell[2] or b"").strip()
+        if (doubtful and result in (b"", b"0", b"0.0")) or not (result or b't="str"' in attributes):
+            address = re.search(rb' r="(\w+)"', attributes)
+            return f"cell {address[1].decode()}" if address else "a cell"
+    return "a cell" if b"table:formula=" in xml and _BARE_IN_ODS.search(xml) else None
