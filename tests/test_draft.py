@@ -1,5 +1,6 @@
 """`init` writes a study that runs."""
 
+import re
 import tomllib
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from support import SHARED, needs_shared, town
 
 from guidebuilder.demo.run import write_inputs
+from guidebuilder.pipeline.stages import Stages
 
 
 @pytest.fixture
@@ -62,6 +64,20 @@ def test_no_restated_rent_personal_detail_or_redundant_flag_is_proposed(draft, t
     )
     flats.to_csv(tmp_path / "s.csv", index=False)
     assert list(draft(tmp_path / "s.csv")["features"]) == ["area", "year", "location", "bath", "balcony"]
+
+
+def test_filling_in_the_commented_lines_meets_the_duties_on_features(draft, tmp_path):
+    town().to_csv(tmp_path / "s.csv", index=False)
+    draft(tmp_path / "s.csv")
+    study = tmp_path / "drafts.toml"
+
+    def statuses():
+        return {duty.status for duty in Stages.from_files(study).checklist() if duty.key in duties}
+
+    duties, text = ("legal-features", "definitions"), study.read_text("utf-8")
+    assert statuses() == {"missing"}
+    study.write_text(re.sub(r"(?m)^# (?=legal|definition)", "", text).replace('= ""', '= "fittings"'), "utf-8")
+    assert statuses() == {"declared"}
 
 
 def test_unclear_columns_are_asked_for_and_no_study_is_overwritten(draft, run, tmp_path):

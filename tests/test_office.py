@@ -108,6 +108,8 @@ def test_a_directory_must_be_one(tmp_path):
     assert "names the survey" in refusal(tmp_path, town(), publication={"directory": {"file": "survey.csv"}})
     with pytest.raises(GuidebuilderError, match="2 to 5 columns"):
         Directory.read(DirectorySettings(file="s.csv"), (tmp_path / "survey.csv").read_bytes())
+    with pytest.raises(GuidebuilderError, match=r"is empty.* for each street or zone\.$"):
+        Directory.read(DirectorySettings(file="s.csv"), b"\n")
     with pytest.raises(GuidebuilderError, match="20,000"):
         Directory.read(DirectorySettings(file="s.csv"), b"a;b\n" + b"x;y\n" * 20_001)
 

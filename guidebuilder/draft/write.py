@@ -25,6 +25,13 @@ _ROLE_NOTES = {
     "last_change": "for the six-year rule",
     "price_bound": "such flats are excluded",
 }
+_FEATURE_NOTE = (
+    "\n# Fill in two lines under each feature and remove their #. Until then the legal checklist lists them as open.",
+    '#   legal: what it describes under § 558 Abs. 2 BGB: "type" (Art), "size" (Größe), "fittings" (Ausstattung),',
+    '#     "condition" (Beschaffenheit, Baujahr), "location" (Lage) or "energy" (energetischer Zustand).',
+    '#     Anything else is "extra-legal", and is never priced.',
+    "#   definition: a sentence for the guide, by which a tenant can tell the right answer for a flat.",
+)
 
 
 def write_draft(
@@ -90,6 +97,7 @@ def _lines(proposal: Proposal, path: str, sheet: str | None, today: date) -> Ite
         for column in special:
             blank = ", blank = false }  # GUESS: an empty cell means no" if column.ticks else " }"
             yield f"{_key(_name(column))} = {{ header = {_text(column.header)}{blank}"
+    yield from _FEATURE_NOTE
     for column, kind in proposal.features:
         yield f'\n[features.{_key(_name(column))}]\nkind = "{kind}"  # GUESS'
         yield f"label = {_text(column.header)}  # as the guide will print it"
@@ -97,6 +105,7 @@ def _lines(proposal: Proposal, path: str, sheet: str | None, today: date) -> Ite
             yield 'unit = "m²"'
         if kind == "category":
             yield f"levels = {{ {', '.join(_levels(column))} }}  # the first is the reference"
+        yield f'# legal = "{"size" if column is proposal.area else ""}"\n# definition = ""'
     if proposal.exclusive:
         groups = [[_name(column) for column in group] for group in proposal.exclusive]
         yield f"\n[model]\nexclusive = {_text(groups)}  # GUESS: never set together in the survey"

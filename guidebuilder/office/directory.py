@@ -27,7 +27,7 @@ class Directory:
 
     @classmethod
     def read(cls, settings: DirectorySettings, content: bytes) -> Self:
-        request = Request(settings.file, set(map(header_key, settings.columns)), settings.sheet)
+        request = Request(settings.file, set(map(header_key, settings.columns)), settings.sheet, row="street or zone")
         cells = read_cells(content, request)
         if len(cells.rows) > MAX_ENTRIES:
             raise request.refusal(f"has more than the limit of {MAX_ENTRIES:,} entries. Join house numbers to ranges.")

@@ -41,18 +41,22 @@ class Cells:
 
 @dataclass(frozen=True)
 class Request:
-    """What a reader is told about a file. `headers` are folded, and help to find the header row."""
+    """What a reader is told about a file. `headers` are folded, and help to find the header row.
+
+    `row` is what each row stands for.
+    """
 
     name: str
     headers: Collection[str] = ()
     sheet: str | None = None
     delimiter: str | None = None
+    row: str = "flat"
 
     def refusal(self, problem: str) -> GuidebuilderError:
         return GuidebuilderError(f"{self.name}: {problem}")
 
     def empty(self) -> GuidebuilderError:
-        return self.refusal("is empty. It needs a header row, and below it one row for each flat.")
+        return self.refusal(f"is empty. It needs a header row, and below it one row for each {self.row}.")
 
     def require_size(self, rows: int, columns: int) -> None:
         for size, limit, what in (
@@ -61,7 +65,7 @@ class Request:
             (rows * columns, MAX_CELLS, "cells"),
         ):
             if size > limit:
-                raise self.refusal(f"has more than the limit of {limit:,} {what}. Delete what is not survey.")
+                raise self.refusal(f"has more than the limit of {limit:,} {what}. Delete what is not needed.")
 
     def matches(self, row: Sequence[object]) -> int:
         return len({header_key(str(cell)) for cell in row}.intersection(self.headers))

@@ -15,6 +15,7 @@ from guidebuilder.spelling import decoded
 from guidebuilder.survey.cells import HEADER_SEARCH_ROWS, Cells, Column, Request, filled_rows
 
 _MARKS = ";,\t|"
+_QUOTED_HEADERS = re.compile(rf'"[^"]*"([{_MARKS}])"[^"]*"(?:\1"[^"]*")*')
 _SAMPLE_CHARACTERS = 2_000_000
 _DETECTION_CHARACTERS = 12_000
 
@@ -71,7 +72,9 @@ def _delimiter(text: str) -> str:
 
 
 def _evident_delimiter(lines: list[str]) -> str | None:
-    """The header's only mark, if every row has it as often."""
+    """The mark between quoted headers, or else the header's only mark, if every row has it as often."""
+    if lines and (quoted := _QUOTED_HEADERS.fullmatch(lines[0])):
+        return quoted[1]
     for start, header in enumerate(lines[:HEADER_SEARCH_ROWS]):
         if marks := set(header) & set(_MARKS):
             mark, *others = marks

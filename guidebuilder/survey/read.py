@@ -122,7 +122,7 @@ def find_column(options: Sequence[str], cells: Cells, file: str, optional: bool 
 
 def _read_side_table(name: str, study: Study, mentioned: Collection[str], load: Load) -> SideTable:
     lookup = study.lookups[name]
-    request = Request(lookup.file, {header_key(lookup.key), header_key(lookup.value)}, lookup.sheet)
+    request = Request(lookup.file, {header_key(lookup.key), header_key(lookup.value)}, lookup.sheet, row="key")
     cells = read_cells(load(lookup.file), request)
     key_words, value_words = (
         Words.of(cells.column(find_column([header], cells, lookup.file) or 0)) for header in (lookup.key, lookup.value)
