@@ -8,14 +8,28 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from support import FEATURES, stages_of, town
+from specimens import resealed
+from support import FEATURES, stages_of, town, write_study
 
 from guidebuilder.audit.disclosure import disclose
+from guidebuilder.pipeline.adjustment import Adjustment
 from guidebuilder.seal import archive
+
+
+def disclosed(stages, least):
+    return disclose(stages.study, stages.survey, stages.sample, least)
 
 
 def read(content):
     return list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""), delimiter=";"))
+
+
+def best_guess(rows):
+    """The largest share of the rows that one class of rent, or the classes within 50 cents, hold."""
+    rents = [tuple(round(float(cell.replace(",", ".")) * 100) if cell else np.nan for cell in row[-2:]) for row in rows]
+    return max(
+        sum(other == rent or (rent[0] <= other[0] and other[1] <= rent[0] + 50) for other in rents) for rent in rents
+    ) / len(rows)
 
 
 def fits(text, value):
@@ -35,13 +49,14 @@ def test_no_combination_is_rare_and_every_row_is_true(tmp_path, seed):
     flats.loc[random.choice(200, seed * 4, replace=False), "use"] = random.integers(1, 4, seed * 4)
     flats.loc[random.choice(200, seed, replace=False), "year"] = np.nan
     sections = {"survey": {"id": "id"}, "exclude": [{"when": f"use == {n}", "reason": f"Regel {n}"} for n in (1, 2, 3)]}
-    content, features = disclose(stages_of(tmp_path, flats, **sections), least)
+    content, features = disclosed(stages_of(tmp_path, flats, **sections), least)
     header, *rows = read(content)
     assert header[3:8] == [feature["label"] for feature in FEATURES.values()]
     assert (len(header), len(rows), b"F-" in content) == (10, 200, False)
     groups = Counter(tuple(row[:8]) for row in rows)
     assert min(groups.values()) >= least
     assert min(Counter(tuple(row[8:]) for row in rows).values()) >= least
+    assert all(best_guess([row for row in rows if tuple(row[:8]) == group]) <= 2 / 3 for group in groups)
     assert len(groups) > 200 / (3 * least)
     assert [f.withheld for f in features] == [sum(row[n] == "verdeckt" for row in rows) for n in range(3, 8)]
 
@@ -54,7 +69,7 @@ def test_no_combination_is_rare_and_every_row_is_true(tmp_path, seed):
         assert any(not (flat.rent < start or flat.rent >= end) for start, end in bounds)
 
     shuffled = stages_of(tmp_path, flats.sample(frac=1, random_state=seed), **sections)
-    assert disclose(shuffled, least)[0] == content
+    assert disclosed(shuffled, least)[0] == content
 
 
 def test_reasons_give_no_flat_away_and_text_stays_text(tmp_path):
@@ -67,12 +82,46 @@ def test_reasons_give_no_flat_away_and_text_stays_text(tmp_path):
         exclude=[{"when": "use == 1", "reason": "=1+1"}, {"when": "use == 2", "reason": "Pfarrhaus"}],
         decisions=[{"action": "exclude", "rows": list(range(20, 27)), "reason": "Wohnung über der Apotheke"}],
     )
-    header, *rows = read(disclose(stages, 5)[0])
+    header, *rows = read(disclosed(stages, 5)[0])
     # Six repeats of one flat and one parsonage are two flats, so the next rarest reason joins them.
     assert Counter(row[1] for row in rows) == {"": 283, "'=1+1": 9, "Seltene Gründe, zusammengefasst": 14}
     assert header[6:8] == ["'@Bad", "'@Bad*"]
     stages = stages_of(tmp_path, flats, decisions=[{"action": "exclude", "rows": [2, 3, 4], "reason": "Apotheke"}])
-    assert {row[1] for row in read(disclose(stages, 3)[0])[1:]} == {"", "Entscheidung im Einzelfall"}
+    assert {row[1] for row in read(disclosed(stages, 3)[0])[1:]} == {"", "Entscheidung im Einzelfall"}
+
+
+def test_a_neighbour_cannot_read_off_the_rent_of_an_estate_of_like_flats(tmp_path):
+    flats = town().assign(bound=0)
+    flats.loc[:11, [*FEATURES, "rent"]] = [140.0, 1972, 1, 0, 0, 7.45]
+    flats.loc[12:19, ["bound", "rent"]] = [1, 5.55]
+    _, *rows = read(disclosed(stages_of(tmp_path, flats, survey={"price_bound": "bound"}), 5)[0])
+    own = [row for row in rows if row[0] == "ausgewertet" and all(map(fits, row[3:6], (140, 1972, "mittel")))]
+    assert (len(own) >= 18, best_guess(own) <= 2 / 3) == (True, True)
+    # No other flat has their reason, so there is none to join them.
+    assert [row[8:] for row in rows if row[0] == "ausgeschlossen"] == [["verdeckt", "verdeckt"]] * 8
+
+
+def test_an_update_discloses_its_sample_and_one_by_index_has_none(run, tmp_path):
+    (tmp_path / "guide.json").write_bytes(stages_of(tmp_path, town()).guide.to_json())
+    flats = town(seed=1).assign(year=lambda f: [2027] * 6 + [*f.year[6:].clip(1905, 2015)])
+    write_study(tmp_path, flats.assign(area=flats.area.clip(30, 125)), guide={"reference_date": "2028-05-01"})
+
+    def exported(settings):
+        (tmp_path / "update.toml").write_text(f"format = 1\n{settings}")
+        members = Adjustment.from_files(tmp_path / "guide.json", tmp_path / "update.toml").frozen()
+        members |= Adjustment.from_frozen(members).row_files() | dict.fromkeys(archive.PDFS, b"")
+        (tmp_path / "update.zip").write_bytes(archive.pack(resealed(members)))
+        return run("export", tmp_path / "update.zip", "--out", tmp_path / "open.csv", "--replace")
+
+    assert exported('sample.study = "study.toml"').status == 0
+    _, *rows = read((tmp_path / "open.csv").read_bytes())
+    assert Counter(row[0] for row in rows) == {"ausgewertet": 294, "ausgeschlossen": 6}
+    points = (
+        f'index.{end} = {{ month = "{year}-05", value = 120, base = 2020 }}'
+        for end, year in [("old", 2026), ("new", 2028)]
+    )
+    refused = exported("\n".join(points))
+    assert (refused.status, "by the price index" in refused.err) == (2, True)
 
 
 def test_the_command_writes_once_and_refuses_a_changed_archive(signed, run, tmp_path):
@@ -87,7 +136,7 @@ def test_the_command_writes_once_and_refuses_a_changed_archive(signed, run, tmp_
 
     members = archive.unpack(signed.built.archive) | {"exclusions.csv": b""}
     (tmp_path / "changed.zip").write_bytes(archive.pack(members))
-    (tmp_path / "resealed.zip").write_bytes(archive.pack(members | {archive.MANIFEST: archive.manifest(members)}))
+    (tmp_path / "resealed.zip").write_bytes(archive.pack(resealed(members)))
     for arguments, cause in (
         ([tmp_path / "changed.zip"], "was changed"),
         ([tmp_path / "resealed.zip"], "does not follow"),

@@ -9,16 +9,18 @@ import pyarrow as pa
 
 from guidebuilder.arrays import Floats, Indices, Mask
 from guidebuilder.audit.coarsening import Coded, classes, round_edges, round_step, similar_groups
+from guidebuilder.audit.rents import Rents
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide.labels import WORDS
-from guidebuilder.pipeline.stages import Stages
 from guidebuilder.records import Record
 from guidebuilder.report.wording import wording
 from guidebuilder.sample.plan import base_features
+from guidebuilder.sample.select import Sample
 from guidebuilder.spelling import code
-from guidebuilder.survey.writing import csv_bytes, inert, number_text
+from guidebuilder.study import Study
+from guidebuilder.survey.table import Survey
+from guidebuilder.survey.writing import csv_bytes, inert
 
-RENT_STEP = 0.1
 _MOST_LISTED = 3
 _MAIN_WEIGHT = 3  # of area, year and location, on which a dispute usually turns
 
@@ -47,38 +49,36 @@ class _Column(Coded):
     step: float | None
 
 
-def disclose(stages: Stages, least: int) -> tuple[bytes, list[Coarsening]]:
+def disclose(study: Study, survey: Survey, sample: Sample, least: int) -> tuple[bytes, list[Coarsening]]:
     """The table for German Excel, and how each feature was coarsened."""
-    study, sample = stages.study, stages.sample
     words = WORDS[study.guide.language] | wording(study.guide.language)["export"]
     # Several responses about one flat protect it no better than one.
-    serials = stages.survey.serials(study.survey.id) if study.survey.id else np.zeros(len(sample.rent), dtype=np.intp)
+    serials = survey.serials(study.survey.id) if study.survey.id else np.zeros(len(sample.rent), dtype=np.intp)
     flat = np.where(serials > 0, serials, -1 - np.arange(len(serials)))
     if (count := len(np.unique(flat))) < least:
         raise GuidebuilderError(f"The survey has {count} flats, fewer than the least count of {least}. Lower it.")
-    columns = list(_columns(stages, words, _first(flat), least))
-    rent_edges = round_edges(sample.rent[_first(flat)], RENT_STEP, least)
-    rents = classes(sample.rent, rent_edges)
-    order = np.lexsort([rents, *(column.codes for column in reversed(columns))])
+    columns = list(_columns(study, sample, words, _first(flat), least))
+    rents = Rents.of(sample.rent, _first(flat), least)
+    order = np.lexsort([rents.codes, *(column.codes for column in reversed(columns))])
 
     texts, members, details = [], [], []
-    for reason, chosen in _by_reason(stages, words, flat, order, least).items():
+    for reason, chosen in _by_reason(study, sample, words, flat, order, least).items():
         rows = order[chosen[order]]
-        for group in similar_groups(columns, rows, _first(flat[rows]), least):
+        counted = np.zeros(len(flat), dtype=bool)
+        counted[rows] = _first(flat[rows])
+        for group, shown in rents.mixed(similar_groups(columns, rows, counted[rows], least), counted):
             described = [_described(column, column.codes[group], words) for column in columns]
             texts.append([*reason, *(text for text, _ in described)])
             details.append([detail for _, detail in described])
-            members.append(np.sort(rents[group]))
-    sizes, rents = np.array([len(group) for group in members]), np.concatenate(members)
+            members.append(shown)
+    sizes = np.array([len(group) for group in members])
     heads = [words["status"], words["reason"], words["provision"], *(column.label for column in columns)]
     which, table = np.repeat(np.arange(len(sizes)), sizes), dict[str, pa.Array]()
     for head, cells in zip(heads, zip(*texts, strict=True), strict=True):
         while head in (*table, words["rent_from"], words["rent_under"]):
             head += "*"
         table[head] = inert(pa.array(cells)).take(which)
-    bounds = np.concatenate([[np.nan], rent_edges, [np.nan, np.nan]])
-    table[words["rent_from"]] = number_text(bounds[rents], ",")
-    table[words["rent_under"]] = number_text(bounds[rents + 1], ",")
+    table[words["rent_from"]], table[words["rent_under"]] = rents.cells(np.concatenate(members), words["withheld"])
     counts = (np.bincount(own, sizes, 3).astype(int).tolist() for own in np.array(details).T)
     return csv_bytes(table, ";"), [
         Coarsening(label=column.label, step=column.step, finest=finest, joined=joined, withheld=withheld)
@@ -92,9 +92,9 @@ def _first(flat: Indices) -> Mask:
     return first
 
 
-def _columns(stages: Stages, words: Mapping[str, Any], counted: Mask, least: int) -> Iterator[_Column]:
+def _columns(study: Study, sample: Sample, words: Mapping[str, Any], counted: Mask, least: int) -> Iterator[_Column]:
     """The answers as given, without imputation. A word that is no level could be any text, and counts as none."""
-    study, values, flats = stages.study, stages.sample.values, stages.sample.flats
+    values, flats = sample.values, sample.flats
     main = [*base_features(study, flats), *(name for name, f in study.features.items() if f.legal == "location")]
     for feature in flats.features:
         name, edges, step = feature.name, np.empty(0), None
@@ -112,16 +112,16 @@ def _columns(stages: Stages, words: Mapping[str, Any], counted: Mask, least: int
 
 
 def _by_reason(
-    stages: Stages, words: Mapping[str, Any], flat: Indices, order: Indices, least: int
+    study: Study, sample: Sample, words: Mapping[str, Any], flat: Indices, order: Indices, least: int
 ) -> dict[Reason, Mask]:
     """The rows of each reason. Rare reasons are pooled, until the pool is not rare itself."""
 
     def flats(rows: Mask) -> int:
         return len(np.unique(flat[rows]))
 
-    fixed = wording(stages.study.guide.language)["reasons"] | words["reasons"]
+    fixed = wording(study.guide.language)["reasons"] | words["reasons"]
     reasons: dict[Reason, Mask] = {}
-    for stage in (stage for stage in stages.sample.stages if len(stage.rows)):
+    for stage in (stage for stage in sample.stages if len(stage.rows)):
         # A rule's wording is public and general. What the office wrote about single rows may describe them.
         text = stage.reason if stage.kind in ("scope", "plausibility") else fixed[stage.kind]
         reasons.setdefault((words["excluded"], text, stage.provision), np.zeros(len(flat), bool))[stage.rows] = True
@@ -129,7 +129,7 @@ def _by_reason(
     for reason in sorted(reasons, key=lambda reason: flats(reasons[reason])):
         if flats(reasons[reason]) < least or 0 < flats(pool) < least:
             pool |= reasons.pop(reason)
-    used = np.isin(np.arange(len(flat)), stages.sample.rows)
+    used = np.isin(np.arange(len(flat)), sample.rows)
     if 0 < flats(pool) < least:
         # So few are excluded that the status alone would single them out. Used rows from all over join them.
         donors = order[used[order]]

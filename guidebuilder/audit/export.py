@@ -7,13 +7,17 @@ from pathlib import Path
 
 from guidebuilder.audit.differences import in_rows
 from guidebuilder.audit.disclosure import Coarsening, disclose
+from guidebuilder.audit.update import is_update
 from guidebuilder.errors import GuidebuilderError, listing, refuse, writing
 from guidebuilder.law import MIN_PUBLIC_FLATS
+from guidebuilder.pipeline.adjustment import Adjustment
 from guidebuilder.pipeline.stages import Stages
 from guidebuilder.records import Record
 from guidebuilder.report.listings import exclusions_csv
 from guidebuilder.report.wording import wording
+from guidebuilder.sample.select import Sample
 from guidebuilder.seal.archive import MANIFEST, digest, manifest_findings, unpack
+from guidebuilder.study import Study
 
 LOWEST_COUNT = 3  # of two flats, each would know the other's row
 
@@ -42,11 +46,11 @@ def export(
     members = unpack(Path(archive))
     advice = "Nothing is exported from it. Check it with verify."
     refuse([f"{archive}: {finding}. {advice}" for finding in manifest_findings(members)])
-    stages = Stages.from_frozen(members)
+    stages, sample = _sampled(archive, members)
     name = "exclusions.csv"
-    if any(in_rows(name, members.get(name, b""), exclusions_csv(stages.study, stages.sample))):
+    if any(in_rows(name, members.get(name, b""), exclusions_csv(stages.study, sample))):
         raise GuidebuilderError(f"{archive}: its {name} does not follow from its survey and study. {advice}")
-    table, features = disclose(stages, min_count)
+    table, features = disclose(stages.study, stages.survey, sample, min_count)
     result = Disclosure(
         file=file,
         note=note,
@@ -55,12 +59,26 @@ def export(
         synthetic=stages.study.guide.synthetic,
         features=tuple(features),
     )
-    _write({file: table, note: _note(stages, result, digest(members[MANIFEST]))}, replace)
+    _write({file: table, note: _note(stages.study, result, digest(members[MANIFEST]))}, replace)
     return result
 
 
-def _note(stages: Stages, result: Disclosure, manifest: str) -> bytes:
-    guide = stages.study.guide
+def _sampled(archive: str | Path, members: Mapping[str, bytes]) -> tuple[Stages, Sample]:
+    """An update also excludes the flats that the previous guide does not price."""
+    if not is_update(members):
+        stages = Stages.from_frozen(members)
+        return stages, stages.sample
+    update = Adjustment.from_frozen(members)
+    if not (update.stages and update.priced):
+        raise GuidebuilderError(
+            f"{archive}: is an update by the price index, which rests on no survey of its own. "
+            "Export the archive of the guide that it adjusts."
+        )
+    return update.stages, update.priced.sample
+
+
+def _note(study: Study, result: Disclosure, manifest: str) -> bytes:
+    guide = study.guide
     words = wording(guide.language)["export"]
     lines = [words["synthetic"]] * guide.synthetic
     lines.append(words["note"].format(guide=guide, rows=result.rows, least=result.min_count, manifest=manifest))
