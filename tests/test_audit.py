@@ -9,12 +9,12 @@ from dataclasses import replace
 import pytest
 from programs import verapdf_faults
 from pypdf import PdfReader
+from specimens import resealed, unsigned, with_json
 
 import guidebuilder
 from guidebuilder.audit.recomputation import _CHECKS
 from guidebuilder.audit.verify import expected_of_build
 from guidebuilder.evidence.results import Results
-from guidebuilder.report.document import to_pdfs
 from guidebuilder.seal import archive
 from guidebuilder.seal.keys import SigningKey
 from guidebuilder.seal.signatures import sign_pdf
@@ -29,36 +29,23 @@ def members(signed):
 def audit(signed, tmp_path):
     """The findings of each check that did not pass."""
 
-    def check(members):
+    def check(members, quick=True):
         (tmp_path / "forged.zip").write_bytes(archive.pack(members))
-        verdict = guidebuilder.verify(tmp_path / "forged.zip", signed.certificate)
+        verdict = guidebuilder.verify(tmp_path / "forged.zip", signed.certificate, quick=quick, jobs=1)
         assert not verdict.passed
         return {check.name: " ".join(check.findings) for check in verdict.checks if check.status == "failed"}
 
     return check
 
 
-def resealed(members):
-    return members | {archive.MANIFEST: archive.manifest(members)}
-
-
-def with_json(members, name, edit):
-    data = json.loads(members[name])
-    edit(data)
-    return members | {name: json.dumps(data).encode()}
-
-
-def unsigned(pdf):
-    return pdf[: pdf.index(b"%%EOF") + 6]
-
-
 def test_an_honest_archive_passes_only_with_a_trusted_signer(signed, run, tmp_path):
-    assert run("verify", signed.built.archive, "--trust", signed.certificate).status == 0
-    without = run("verify", signed.built.archive, "--json")
+    trusted = run("verify", signed.built.archive, "--trust", signed.certificate, "--jobs", 1)
+    assert (trusted.status, "text, charts and logo" in trusted.out) == (0, True)
+    without = run("verify", signed.built.archive, "--json", "--quick")
     statuses = {check["name"]: check["status"] for check in json.loads(without.out)["checks"]}
     assert (without.status, statuses.pop("signer"), set(statuses.values())) == (1, "skipped", {"passed"})
     (tmp_path / "other.pem").write_bytes(SigningKey.throwaway("Teststadt").certificate_pem)
-    assert guidebuilder.verify(signed.built.archive, tmp_path / "other.pem")["signer"].status == "failed"
+    assert guidebuilder.verify(signed.built.archive, tmp_path / "other.pem", quick=True)["signer"].status == "failed"
 
 
 def test_every_part_of_the_results_is_recomputed():
@@ -106,46 +93,53 @@ def test_a_changed_calculator_or_workbook(members, audit):
 def dishonestly(signed):
     """Renews every digest, sets the PDFs again and signs them with the office's own valid key."""
 
-    def republish(members, edit=lambda html: html):
+    def republish(members, edit=lambda document: document, names=archive.PDFS):
         members = resealed(members)
         documents = expected_of_build(members).documents(True)
-        pdfs = to_pdfs({name: replace(one, html=edit(one.html)) for name, one in documents.items()}, 1)
-        return members | {name: sign_pdf(pdf, signed.key) for name, pdf in pdfs.items()}
+        return members | {name: sign_pdf(edit(documents[name]).pdf(), signed.key) for name in names}
 
     return republish
 
 
-def test_a_dishonest_office_changes_a_rent(members, audit, dishonestly):
-    findings = audit(dishonestly(with_a_rent_changed(members)))
-    assert set(findings) == {"sample", "model", "guide", "challengers"}
+def reworded(old, new):
+    return lambda document: replace(document, html=document.html.replace(old, new, 1))
+
+
+def test_a_dishonest_office_changes_a_rent_and_a_verdict(members, audit, dishonestly):
+    findings = audit(dishonestly(with_a_rent_changed(members), reworded(">nicht erfüllt<", ">erfüllt<")), quick=False)
+    assert set(findings) == {"sample", "model", "guide", "challengers", "documents"}
     assert findings["guide"].startswith("Wohnfläche: ")
+    assert re.fullmatch(
+        r'justification.pdf: .* "erfüllt" where the archive gives "nicht erfüllt"', findings["documents"]
+    )
 
 
-def test_a_dishonest_office_changes_a_score_which_quick_admits_it_cannot_see(
+def test_a_dishonest_office_changes_a_score_and_a_chart_which_quick_admits_it_cannot_see(
     members, audit, dishonestly, signed, run, tmp_path
 ):
     def edit(results):
         results["benchmark"]["models"]["linear"]["standard_risk"] = 2.0
 
-    findings = audit(dishonestly(with_json(members, "results.json", edit)))
-    assert list(findings) == ["challengers"]
+    def swap(document):
+        return replace(document, draw=lambda name: document.draw(name.replace("curve/1", "curve/0")))
+
+    findings = audit(dishonestly(with_json(members, "results.json", edit), swap), quick=False)
+    assert list(findings) == ["challengers", "documents"]
     assert "linear.standard_risk: published 2," in findings["challengers"]
+    assert re.fullmatch(r'justification.pdf: page \d+ shows [\w \']+ chart "curve/1"', findings["documents"])
     quick = run("verify", tmp_path / "forged.zip", "--trust", signed.certificate, "--quick")
     assert (quick.status, "Verified, without the challengers" in quick.out) == (0, True)
+    assert "charts and logo not compared" in quick.out
 
 
 def test_a_dishonest_office_changes_only_what_is_printed(members, audit, dishonestly, signed):
     true = f"{signed.built.guide.base.values[0][0]:.2f}".replace(".", ",")
-
-    def edit(html):
-        return html.replace(f"<td>{true}</td>", "<td>19,41</td>", 1).replace(">nicht erfüllt<", ">erfüllt<", 1)
-
-    ((check, finding),) = audit(dishonestly(members, edit)).items()
+    forged = dishonestly(members, reworded(f"<td>{true}</td>", "<td>19,41</td>"), ["guide.pdf"])
+    ((check, finding),) = audit(forged).items()
     assert check == "documents"
     assert re.search(
         rf'guide.pdf: page \d prints, at "25 bis unter \d+", "19,41" where the archive gives "{true}"', finding
     )
-    assert re.search(r'justification.pdf: .* "erfüllt" where the archive gives "nicht erfüllt"', finding)
 
 
 def test_the_findings_as_a_report_to_sign(members, signed, run, tmp_path):
@@ -187,7 +181,8 @@ def test_a_changed_table_entry_is_named(members, audit):
     ],
 )
 def test_a_changed_result(members, audit, check, edit):
-    assert set(audit(resealed(with_json(members, "results.json", edit)))) == {"binding", "documents", check}
+    findings = audit(resealed(with_json(members, "results.json", edit)), quick=check != "challengers")
+    assert set(findings) == {"binding", "documents", check}
 
 
 def test_changed_row_listings(members, audit):
@@ -218,11 +213,11 @@ def test_appended_unsigned_and_swapped_pdfs(members, audit):
 def test_a_copy_of_a_pdf_is_checked_too(signed, tmp_path):
     copy = signed.built.folder / "public" / "guide.pdf"
     assert guidebuilder.verify(
-        signed.built.archive, signed.certificate, copy, copy=copy.with_name("tables.xlsx")
+        signed.built.archive, signed.certificate, copy, copy=copy.with_name("tables.xlsx"), quick=True
     ).passed
     (tmp_path / "copy.pdf").write_bytes(copy.read_bytes().replace(b"%PDF-1.7", b"%PDF-1.6"))
     verdict = guidebuilder.verify(
-        signed.built.archive, signed.certificate, tmp_path / "copy.pdf", copy=signed.certificate
+        signed.built.archive, signed.certificate, tmp_path / "copy.pdf", copy=signed.certificate, quick=True
     )
     assert ("copy.pdf" in verdict["signature"].findings[0], "office.pem" in verdict["documents"].findings[0]) == (
         True,

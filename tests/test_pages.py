@@ -2,15 +2,15 @@
 
 import io
 import re
-from dataclasses import replace
 
 import pytest
 from pypdf import PdfWriter
 from pypdf.annotations import FreeText
 from pypdf.generic import ContentStream, DecodedStreamObject, DictionaryObject, NameObject, RectangleObject
+from specimens import page
 
 from guidebuilder.audit.pages import page_findings
-from guidebuilder.report.document import Document, Imprint
+from guidebuilder.report.document import Document
 from guidebuilder.report.fonts import with_stand_ins
 
 ROWS = "".join(f"<tr><th>Zeile {row}</th><td>{row + 10},41</td><td>{row},80</td></tr>" for row in range(60))
@@ -19,8 +19,7 @@ TABLE = f"<table><thead><tr><th>Fläche</th><th>Alt</th><th>Neu</th></tr></thead
 
 @pytest.fixture(scope="module")
 def document():
-    page = Document.of("page.html", "de", Imprint("Amt", {}), {})
-    return replace(page, html=page.html.replace("</header>", f"</header>{TABLE}"))
+    return page(TABLE)
 
 
 @pytest.fixture(scope="module")
@@ -165,6 +164,8 @@ def script(writer, *_):
         (swapped(5, 8), "outside its place"),
         (added("Artifact"), "where the archive gives"),
         (added("Figure"), "hides or draws over"),
+        (wrapped("% a comment"), "no part of the document"),
+        (wrapped("BI /W 1 /H 1 /BPC 8 /CS /G ID 0 EI"), "no part of the document"),
         (note, "note, stamp or form field"),
         (script, "scripts"),
         (lambda writer, *_: writer.remove_page(1), "margins"),
@@ -183,6 +184,15 @@ def test_other_line_and_page_breaks_and_another_version_are_no_finding(document,
     assert list(page_findings(other, html)) == []
     assert "where the archive gives" in next(page_findings(other, html.replace("9,41", "9,14")))
     assert "ends before" in next(page_findings(other, html.replace("</body>", "<p>Mehr</p></body>")))
+
+
+def test_text_may_be_written_as_literal_strings(document, pdf):
+    def literal(_, drawing, pieces):
+        escaped = re.sub(r"<(\w+)>", lambda hit: "(\\{:03o}\\{:03o})".format(*bytes.fromhex(hit[1])), pieces[5])
+        assert "<" not in escaped
+        return drawing.replace(pieces[5], escaped)
+
+    assert list(page_findings(rewritten(pdf, literal), document.html)) == []
 
 
 def test_every_character_that_may_be_printed_reads_back(document):

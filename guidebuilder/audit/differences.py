@@ -43,9 +43,13 @@ def in_records(published: Any, recomputed: Any, path: str) -> Iterator[str]:
 
 
 def tables_by_role(guide: Guide) -> dict[tuple[Role, tuple[str, ...]], Table]:
-    roles: list[tuple[Role, Table]] = [("base", guide.base), *(("surcharge", table) for table in guide.surcharges)]
-    roles += [("lower", guide.span.lower), ("upper", guide.span.upper)]
-    return {(role, tuple(axis.feature for axis in table.axes)): table for role, table in roles}
+    return {(role, table.features): table for role, table in _with_roles(guide)}
+
+
+def _with_roles(guide: Guide) -> Iterator[tuple[Role, Table]]:
+    yield "base", guide.base
+    yield from (("surcharge", table) for table in guide.surcharges)
+    yield from (("lower", guide.span.lower), ("upper", guide.span.upper))
 
 
 def cell_name(guide: Guide, role: Role, table: Table, cell: Cell) -> str:
@@ -66,9 +70,7 @@ def in_guide(published: Guide, recomputed: Guide) -> Iterator[str]:
 
 def _in_cells(published: Guide, recomputed: Guide) -> Iterator[str]:
     """Where the classes have moved, a published cell is set against the value for a flat at its start."""
-    roles: list[Any] = ["base", *["surcharge"] * len(published.surcharges), "lower", "upper"]
-    theirs, ours = ((*guide.tables, guide.span.lower, guide.span.upper) for guide in (published, recomputed))
-    for role, table, own in zip(roles, theirs, ours, strict=False):
+    for (role, table), (_, own) in zip(_with_roles(published), _with_roles(recomputed), strict=False):
         for cell in table.cells() if table.features == own.features else ():
             place = cell if table.axes == own.axes else _at_start(table, cell, own)
             if place is not None:

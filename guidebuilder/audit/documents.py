@@ -11,7 +11,9 @@ from typing import Any
 from xml.etree.ElementTree import fromstring
 
 from guidebuilder.audit.pages import page_findings
+from guidebuilder.audit.pages.pictures import picture_findings
 from guidebuilder.audit.verdict import Check
+from guidebuilder.audit.versions import allowing_for_versions
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide.labels import WORDS
 from guidebuilder.report.companions import TABLES
@@ -20,6 +22,7 @@ from guidebuilder.report.wording import wording
 from guidebuilder.seal import archive
 from guidebuilder.seal.imprint import last_page
 
+_HOLDS = "the PDFs' {}, the calculator and the workbook are what the archived figures give"
 _MAX_SHEET_BYTES = 10_000_000
 _VERSIONS = ("}fileVersion", "}calcPr")
 
@@ -56,13 +59,17 @@ def check_documents(
     members: Mapping[str, bytes],
     expected: Callable[[], Expected],
     copies: Mapping[str, bytes],
+    quick: bool,
 ) -> Check:
     """Against the archived guide and results. Whether those are right is for the recomputation to say.
 
-    `copies` are published files other than PDFs, each of which must be in the archive.
+    `copies` are published files other than PDFs, each of which must be in the archive. `quick` compares no pictures.
     """
     try:
-        findings = list(_document_findings(pdfs, members, expected()))
+        given = expected()
+        sources = _sources(pdfs, given)
+        findings = [*_companion_findings(members, given)]
+        findings += [f"{name}: {fault}" for name in pdfs for fault in page_findings(pdfs[name], sources[name].html)]
     except GuidebuilderError as error:
         findings = list(error.problems)
     except Exception as error:  # forged results can break a template anywhere
@@ -70,22 +77,38 @@ def check_documents(
     findings += [
         f"{name}: it is none of the archive's files" for name, copy in copies.items() if copy not in members.values()
     ]
-    holds = "the PDFs' text, the calculator and the workbook are what the archived figures give"
-    return Check.of("documents", findings if pdfs else ["there is no PDF"], holds)
+    if quick or findings or not pdfs:
+        return Check.of("documents", findings if pdfs else ["there is no PDF"], _HOLDS.format("text"))
+    return _check_pictures(pdfs, sources, members)
 
 
-def _document_findings(pdfs: Mapping[str, bytes], members: Mapping[str, bytes], expected: Expected) -> Iterator[str]:
+def _check_pictures(pdfs: Mapping[str, bytes], sources: Mapping[str, Document], members: Mapping[str, bytes]) -> Check:
+    names = {pdf: name for name, pdf in reversed([*pdfs.items()])}  # a copy is usually the archived file
+    try:
+        findings = [f"{name}: {fault}" for pdf, name in names.items() for fault in picture_findings(pdf, sources[name])]
+    except GuidebuilderError as error:  # this computer cannot make PDFs
+        return Check(name="documents", status="not verified", findings=tuple(error.problems))
+    except Exception as error:  # forged results can break a chart anywhere
+        findings = [f"the charts cannot be compared ({type(error).__name__})"]
+    return allowing_for_versions(Check.of("documents", findings, _HOLDS.format("text, charts and logo")), members)
+
+
+def _sources(pdfs: Mapping[str, bytes], expected: Expected) -> dict[str, Document]:
+    """What each PDF should have been set from."""
     documents = cache(expected.documents)
+    # The mark depends on the key of the build, which the archive does not record. It only ever warns.
+    marks = [wording(language)["page"]["test_mark"].replace(" ", "") for language in WORDS]
+    return {
+        name: documents(any(mark in last_page(pdf) for mark in marks))[name if name in archive.PDFS else _own_name(pdf)]
+        for name, pdf in pdfs.items()
+    }
+
+
+def _companion_findings(members: Mapping[str, bytes], expected: Expected) -> Iterator[str]:
     for name, content in expected.companions.items():
         found = members.get(name, b"")
         if found != content and (name != TABLES or _cells(found) != _cells(content)):
             yield f"{name} is not what guide.json gives"
-    for name, pdf in pdfs.items():
-        own = name if name in archive.PDFS else _own_name(pdf)
-        # The mark depends on the key of the build, which the archive does not record. It only ever warns.
-        marks = (wording(language)["page"]["test_mark"].replace(" ", "") for language in WORDS)
-        html = documents(any(mark in last_page(pdf) for mark in marks))[own].html
-        yield from (f"{name}: {fault}" for fault in page_findings(pdf, html))
 
 
 def _own_name(pdf: bytes) -> str:

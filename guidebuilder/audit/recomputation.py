@@ -6,14 +6,14 @@ from contextlib import nullcontext
 from guidebuilder.audit.differences import in_guide, in_records, in_rows, in_text
 from guidebuilder.audit.edges import following_folds, following_guide
 from guidebuilder.audit.verdict import Check
-from guidebuilder.audit.versions import Versions
+from guidebuilder.audit.versions import allowing_for_versions
 from guidebuilder.errors import GuidebuilderError, collecting
 from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
 from guidebuilder.pipeline.stages import Stages
 from guidebuilder.progress import Phase, Progress
 from guidebuilder.records import load_json
-from guidebuilder.report.notes import ENVIRONMENT, README, SCRIPT, environment
+from guidebuilder.report.notes import README, SCRIPT
 from guidebuilder.seal import archive
 
 # Each check, the parts of results.json that it recomputes, and what holds if it passes.
@@ -71,9 +71,7 @@ class _Recomputation:
             check = Check.of(name, error.problems, holds)
         if name == "guide":
             return check.model_copy(update={"remarks": tuple(self._edges)})
-        if name == "challengers" and check.status == "failed" and (advice := self._version_advice()):
-            return check.model_copy(update={"status": "not verified", "remarks": tuple(advice)})
-        return check
+        return allowing_for_versions(check, self._members) if name == "challengers" else check
 
     def _findings(self, check: str) -> Iterator[str]:
         if check == "guide":
@@ -93,9 +91,6 @@ class _Recomputation:
 
     def _in_part(self, part: str) -> list[str]:
         return list(in_records(getattr(self._results, part), self._stages.part(part, self._progress), part))
-
-    def _version_advice(self) -> list[str]:
-        return Versions.read(self._member(ENVIRONMENT)).advice(Versions.read(environment()))
 
     def _member(self, name: str) -> bytes:
         return self._members.get(name, b"")

@@ -48,7 +48,7 @@ class Subject(Record):
 
 
 class Verdict(Record):
-    """`passed` only if every check ran and passed. With `quick`, the auditor chose to leave out the challengers."""
+    """`passed` only if every check ran and passed. With `quick`, the auditor chose to leave out what takes long."""
 
     passed: bool
     quick: bool

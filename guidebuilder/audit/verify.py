@@ -65,7 +65,7 @@ def verify(
     """`trust` names certificates that the auditor vouches for, and `pdf` copies to check beside the archived ones.
 
     `copy` names other published files, `trust_time` certificates that vouch for time stamps alone, and `crl`
-    revocation lists. `quick` leaves out the challengers, and the verdict says so.
+    revocation lists. `quick` leaves out the challengers, charts and logo, and the verdict says so.
     `previous` is the archive of the guide that an update adjusts, which is then checked too.
     """
     progress(Phase.SIGNATURES, 0, 1)
@@ -109,7 +109,7 @@ def verify(
         *recomputation,
     ]
     progress(Phase.COMPARING, 0, 1)
-    checks.append(check_documents(pdfs, members, partial(expected, members), others))
+    checks.append(check_documents(pdfs, members, partial(expected, members), others, quick))
     subject = subject.model_copy(
         update={"digests": digests(members) | {name: digest(members[name]) for name in PDFS if name in members}}
     )

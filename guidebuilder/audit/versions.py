@@ -1,11 +1,13 @@
 """The library versions that an archive claims. They can explain a difference, and never excuse it."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from guidebuilder.audit.verdict import Check
 from guidebuilder.errors import listing
-from guidebuilder.report.notes import dependencies
+from guidebuilder.report.notes import ENVIRONMENT, dependencies, environment
 
 _MAX_BYTES = 20_000
 _PYTHON = re.compile(rb"# Python (3\.\d\d?)\.\w{1,8} on (\w{1,20} \w{1,20})")
@@ -44,3 +46,11 @@ class Versions:
             advice.append("To settle it, install the archived versions in a new environment, and verify there:")
             advice.append(f"python{self.python or ''} -m pip install {' '.join(pins)}")
         return advice
+
+
+def allowing_for_versions(check: Check, members: Mapping[str, bytes]) -> Check:
+    """A check that other versions could have made fail is "not verified" where the archive claims such."""
+    if check.status != "failed":
+        return check
+    advice = Versions.read(members.get(ENVIRONMENT, b"")).advice(Versions.read(environment()))
+    return check.model_copy(update={"status": "not verified", "remarks": tuple(advice)}) if advice else check

@@ -1,16 +1,13 @@
 """What a PDF prints on its last page, where the digests stand."""
 
-import io
 import re
 from contextlib import suppress
-from functools import lru_cache
 
-from pypdf import PdfReader
+import pypdfium2
 
 
-@lru_cache(maxsize=4)
 def last_page(pdf: bytes) -> str:
     """Without white space, as a digest is printed in groups. Empty if the PDF cannot be read."""
-    with suppress(Exception):  # a damaged PDF can fail anywhere in the parser
-        return re.sub(r"\s", "", PdfReader(io.BytesIO(pdf)).pages[-1].extract_text())
+    with suppress(pypdfium2.PdfiumError), pypdfium2.PdfDocument(pdf) as document:
+        return re.sub(r"\s", "", document[len(document) - 1].get_textpage().get_text_bounded())
     return ""

@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -57,6 +58,7 @@ class Signatures:
     loose_end: bool = False
 
 
+@lru_cache(maxsize=4)  # signing asks about each PDF several times
 def inspect_signatures(pdf: bytes, unsigned_length: int | None = None) -> Signatures:
     """With `unsigned_length`, what follows that many bytes has to be signatures, the first one included."""
     try:

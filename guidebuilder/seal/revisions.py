@@ -71,9 +71,9 @@ class _Comparison:
             yield "its title was changed"
         self.compared |= _numbers(old, "/AcroForm")
         self.disposable |= _numbers(self._old.trailer_view, "/Info") | _numbers(old, "/DSS", "/Extensions", "/Metadata")
-        self.disposable |= _numbers(_entry(old, "/DSS"), "/Certs", "/CRLs", "/OCSPs", "/VRI")
-        yield from self._form_changes(_entry(old, "/AcroForm"), _entry(new, "/AcroForm"))
-        for index, page in enumerate(_pages(old.raw_get("/Pages"))):
+        self.disposable |= _numbers(entry(old, "/DSS"), "/Certs", "/CRLs", "/OCSPs", "/VRI")
+        yield from self._form_changes(entry(old, "/AcroForm"), entry(new, "/AcroForm"))
+        for index, page in enumerate(pages(old.raw_get("/Pages"))):
             self.compared.add(page.idnum)
             before, after = page.get_object(), _version(self._new, page.reference)
             added = self._added(before, after, "/Annots") if _same(before, after, {"/Annots"}) else None
@@ -88,7 +88,7 @@ class _Comparison:
         for _, _, field in enumerate_sig_fields(self._old, filled_status=False):
             if field.idnum in self._signed:
                 self.compared.add(field.idnum)
-                self.disposable |= _numbers(_entry(field.get_object(), "/AP"), "/N")
+                self.disposable |= _numbers(entry(field.get_object(), "/AP"), "/N")
                 if not _same(field.get_object(), self._signed[field.idnum], _FIELD):
                     yield "a signature field was moved or changed"
 
@@ -138,16 +138,17 @@ def _version(document: Any, reference: Any) -> Any:
     return document.get_object(Reference(reference.idnum, reference.generation, document))
 
 
-def _entry(dictionary: Any, key: str) -> Any:
+def entry(dictionary: Any, key: str) -> Any:
     return dictionary[key] if key in dictionary else {}  # noqa: SIM401, as `get` does not follow a reference
 
 
 def _items(dictionary: Any, key: str) -> list[Any]:
-    return list(list.__iter__(_entry(dictionary, key) or []))
+    return list(list.__iter__(entry(dictionary, key) or []))
 
 
-def _pages(node: Any) -> Iterator[Any]:
+def pages(node: Any) -> Iterator[Any]:
+    """References to the pages below a node of the page tree."""
     if "/Kids" not in node.get_object():
         yield node
     for kid in _items(node.get_object(), "/Kids"):
-        yield from _pages(kid)
+        yield from pages(kid)

@@ -25,8 +25,8 @@ class Font:
         glyphs = font["/DescendantFonts"][0].get_object() if font.get("/Encoding") == "/Identity-H" else {}
         if glyphs.get("/CIDToGIDMap") != "/Identity":
             raise UnlikeOursError("has text in a foreign font")
-        self._file = TTFont(io.BytesIO(glyphs["/FontDescriptor"]["/FontFile2"].get_data()))
-        pairs = re.findall(r"<(\w{4})> <(\w*)>", font["/ToUnicode"].get_data().decode().partition("beginbfchar")[2])
+        self._file = TTFont(io.BytesIO(glyphs["/FontDescriptor"]["/FontFile2"].data))
+        pairs = re.findall(r"<(\w{4})> <(\w*)>", font["/ToUnicode"].data.decode().partition("beginbfchar")[2])
         self._claims = {int(glyph, 16): bytes.fromhex(text).decode("utf-16-be") for glyph, text in pairs}
         self._character = cache(self._checked)
 

@@ -10,8 +10,9 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from guidebuilder.audit.pages.glyphs import UnlikeOursError
-from guidebuilder.audit.pages.reading import Box, Read
+from guidebuilder.audit.pages.reading import Read
 from guidebuilder.errors import quoted
+from guidebuilder.seal.boxes import overlap
 
 FIGURE = "(a figure)"
 
@@ -47,28 +48,30 @@ def _lines(page: Any, found: Read) -> list[Line]:
     if tuple(map(round, page.get_size())) != _A4 or page.get_rotation():
         raise UnlikeOursError("is not upright A4")
     objects = list(page.get_objects(max_depth=1))
-    drawn = [thing for thing in objects if _in_figure(thing)]
     written = [thing for thing in objects if thing.type == raw.FPDF_PAGEOBJ_TEXT and not _in_figure(thing)]
     if len(written) != len(found.pieces):
         raise UnlikeOursError("has text that not every program would show")
     pairs = zip(found.pieces, written, strict=True)
     text = [Line(piece, *thing.get_bounds()) for piece, thing in pairs if piece.strip()]
     lines, covers = list(text), list(found.fields)
-    for _, parts in groupby(drawn, raw.FPDFPageObj_GetMarkedContentID):
-        boxes = np.array([part.get_bounds() for part in parts])
+    for figure in figures(objects):
+        if any(overlap(figure[1:], field) for field in found.fields):
+            raise UnlikeOursError("has a signature field over a figure")
         # Figures are as wide as the page, so nothing in one may stand beside text.
-        covers.append((0, boxes[:, 1].min(), _A4[0], boxes[:, 3].max()))
-        below = next((at for at, line in enumerate(lines) if line.top < boxes[:, 3].max()), len(lines))
+        covers.append((0, figure.bottom, _A4[0], figure.top))
+        below = next((at for at, line in enumerate(lines) if line.top < figure.top), len(lines))
         lines.insert(below, Line(FIGURE, *covers[-1]))
-    covered = (line for line in text if any(_overlaps(line, box) for box in covers))
+    covered = (line for line in text if any(overlap(line[1:], box) for box in covers))
     for line in chain(covered, _obscured(page, objects, written, [*text, *_digits(page, written)])):
         raise UnlikeOursError(f"hides or draws over {quoted(line.text)}")
     return lines
 
 
-def _overlaps(line: Line, box: Box) -> bool:
-    left, bottom, right, top = box
-    return left < line.right and right > line.left and bottom < line.top and top > line.bottom
+def figures(objects: Iterable[Any]) -> Iterator[Line]:
+    """Where the charts and logos among a page's objects stand."""
+    for _, parts in groupby(filter(_in_figure, objects), raw.FPDFPageObj_GetMarkedContentID):
+        left, bottom, right, top = zip(*(part.get_bounds() for part in parts), strict=True)
+        yield Line(FIGURE, min(left), min(bottom), max(right), max(top))
 
 
 def _in_figure(thing: Any) -> bool:

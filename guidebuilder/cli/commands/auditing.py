@@ -24,13 +24,12 @@ def verify(
     previous: Annotated[
         Path | None, Option(metavar="ARCHIVE", help="For an update: check its predecessor too.")
     ] = None,
-    quick: Annotated[bool, Option("--quick", help="Leave out the challengers.")] = False,
+    quick: Annotated[bool, Option("--quick", help="Leave out the challengers and charts.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE.pdf", help="Write the findings as a report.")] = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
     """Check an archive's files and signatures, and recompute it."""
-    from guidebuilder.audit.report import audit_pdf
     from guidebuilder.audit.verify import verify as run
     from guidebuilder.cli.outcomes import show_verdict
     from guidebuilder.cli.terminal import print_json, progress_bars, say
@@ -51,6 +50,8 @@ def verify(
             progress=progress,
         )
     if out:
+        from guidebuilder.audit.report import audit_pdf
+
         write_new(out, audit_pdf(verdict, date.today()), private=not verdict.passed)
     if as_json:
         print_json(**dict(verdict))
