@@ -1,8 +1,10 @@
 """A certificate authority with time stamps, revocation lists and OCSP, served by certomancer on loopback."""
 
+import subprocess
 import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 
 from certomancer.integrations.animator import FAKE_TIME_HEADER, Animator, AnimatorArchStore
@@ -10,13 +12,16 @@ from certomancer.registry import ArchLabel, CertLabel, CertomancerConfig, Servic
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import pkcs12
+from programs import program
 from pyhanko.sign.timestamps import HTTPTimeStamper
 
+from guidebuilder.audit.signatures import check_signatures
 from guidebuilder.seal.certificates import from_asn1
 from guidebuilder.seal.keys import SigningKey
 from guidebuilder.seal.proof import Proof
 
-PASSPHRASE = "sehr-geheimes-Wört"
+PASSPHRASE, PIN = "sehr-geheimes-Wört", "73915528"
+PASSED, BROKEN, DISTRUSTED = "passed/passed", "failed/skipped", "passed/failed"
 NOW = datetime.now(UTC).replace(microsecond=0)
 
 
@@ -126,6 +131,29 @@ class Authority:
         proof, address = Proof(self.timestamp), f"{self.url}/test/tsa/{service}"
         vars(proof)["stamper"] = HTTPTimeStamper(address, headers={FAKE_TIME_HEADER: day(days).isoformat()})
         return proof
+
+    @cached_property
+    def nss(self):
+        """The key store from which pdfsig signs."""
+        (self.folder / "nss").mkdir(exist_ok=True)
+        store = f"sql:{self.folder / 'nss'}"
+        subprocess.run([program("certutil"), "-N", "-d", store, "--empty-password"], check=True)
+        key = ["-i", self.p12("office"), "-W", PASSPHRASE]
+        subprocess.run([program("pk12util"), "-d", store, *key], check=True, capture_output=True)
+        return store
+
+    def judged(self, pdf, trust=("root",), crls=(), clocks=()):
+        """The status and the words of both checks."""
+        trusted = [self.certificate(one) if isinstance(one, str) else one for one in trust]
+        checks = list(check_signatures({"guide.pdf": pdf}, trusted, crls, list(map(self.certificate, clocks))))
+        words = "\n".join(line for check in checks for line in (*check.findings, *check.remarks))
+        assert "qualif" not in words
+        return "/".join(check.status for check in checks), words
+
+
+def expect(outcome, status, *phrases):
+    assert outcome[0] == status, outcome
+    assert all(phrase in outcome[1] for phrase in phrases), outcome
 
 
 @contextmanager

@@ -36,3 +36,19 @@ def signed(tmp_path_factory):
     (folder / "office.pem").write_bytes(key.certificate_pem)
     built = guidebuilder.build(write_study(folder, flats), folder / "out", key)
     return SimpleNamespace(built=built, key=key, certificate=folder / "office.pem", folder=folder)
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    from authority import serving
+
+    with serving(tmp_path_factory.mktemp("authority")) as served:
+        yield served
+
+
+@pytest.fixture
+def secrets(monkeypatch):
+    from authority import PASSPHRASE, PIN
+
+    monkeypatch.setenv("GUIDEBUILDER_KEY_PASSPHRASE", PASSPHRASE)
+    monkeypatch.setenv("GUIDEBUILDER_TOKEN_PIN", PIN)

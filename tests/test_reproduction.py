@@ -13,7 +13,9 @@ from decimal import Decimal
 import numpy as np
 import pytest
 from programs import program
+from specimens import with_json
 from support import FEATURES, stages_of, town, write_study
+from threadpoolctl import threadpool_limits
 
 from guidebuilder.audit.recomputation import check_recomputation
 from guidebuilder.audit.versions import Versions
@@ -46,12 +48,6 @@ def failures(members, quick=True):
     return {name: check.findings for name, check in checks(members, quick).items() if check.status != "passed"}
 
 
-def with_json(members, name, edit):
-    data = json.loads(members[name])
-    edit(data)
-    return members | {name: json.dumps(data).encode()}
-
-
 @pytest.fixture
 def members(signed):
     return archive.unpack(signed.built.archive)
@@ -67,15 +63,22 @@ def varied_town():
     return flats.assign(rent=(flats.rent + 0.2 * flats.storey**2 + flats.loft * np.sin(flats.area / 9)).round(2))
 
 
-def run_r(folder, files, **environ):
+def unpack(folder, files):
     folder.mkdir(exist_ok=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)
+
+
+def differences(report):
+    return [float(figure) for figure in re.findall(r"(?m)^Largest difference .*: (\S+) cents", report)]
+
+
+def run_r(folder, files, **environ):
+    unpack(folder, files)
     command = [program("Rscript"), "reproduce.R"]
     result = subprocess.run(command, cwd=folder, capture_output=True, errors="replace", env=os.environ | environ)
-    cents = [float(figure) for figure in re.findall(r"(?m)^Largest difference .*: (\S+) cents", result.stdout)]
-    assert cents, result.stderr
-    return result.returncode, cents
+    assert differences(result.stdout), result.stderr
+    return result.returncode, differences(result.stdout)
 
 
 def script_and_sample(folder, flats, **sections):
@@ -107,11 +110,22 @@ MODELS = {
 }
 
 
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    """What each model's script prints. One R runs them all, as loading mgcv takes longer than a fit."""
+    rscript, folder = program("Rscript"), tmp_path_factory.mktemp("models")
+    for model, sections in MODELS.items():
+        unpack(folder / model, script_and_sample(folder, varied_town(), **{"weights": {"column": "weight"}} | sections))
+    each = "cat('@@'); try(source(script, list2env(list(quit = list)), chdir = TRUE), outFile = stdout())"
+    command = [rscript, "-e", f"for (script in commandArgs(TRUE)) {{ {each} }}"]
+    printed = subprocess.check_output([*command, *(folder / model / "reproduce.R" for model in MODELS)], text=True)
+    return dict(zip(MODELS, printed.split("@@")[1:], strict=True))
+
+
 @pytest.mark.parametrize("model", MODELS)
-def test_mgcv_arrives_at_our_fit(tmp_path, model):
-    files = script_and_sample(tmp_path, varied_town(), **({"weights": {"column": "weight"}} | MODELS[model]))
-    status, cents = run_r(tmp_path / "r", files)
-    assert (status, len(cents)) == (0, 2 if "table" in model else 1)
+def test_mgcv_arrives_at_our_fit(reports, model):
+    cents = differences(reports[model])
+    assert ("AGREES" in reports[model], len(cents)) == (True, 2 if "table" in model else 1), reports[model]
     assert max(cents) < 0.01
 
 
@@ -182,20 +196,23 @@ def test_an_edited_script_or_readme_draws_its_own_finding(members):
 def test_threads_jobs_and_hash_seed_change_no_byte(tmp_path):
     study = write_study(tmp_path, town(1500), benchmark={"models": ["linear", "lasso"], "folds": 2})
     code = (
-        "import sys; from dataclasses import replace; from guidebuilder.pipeline.stages import Stages\n"
-        "s = replace(Stages.from_files(sys.argv[1]), jobs=int(sys.argv[2]))\n"
-        "files = [s.guide.to_json(), s.results().to_json(), *s.row_files().values(), *s.notes().values()]\n"
-        "sys.stdout.buffer.write(b''.join(files))"
+        "from dataclasses import replace; from guidebuilder.pipeline.stages import Stages\n"
+        "s = replace(Stages.from_files(study), jobs=jobs)\n"
+        "files = b''.join([s.guide.to_json(), s.results().to_json(), *s.row_files().values(), *s.notes().values()])\n"
     )
-    first, second = (
-        subprocess.check_output(
-            [sys.executable, "-c", code, study, count],
-            env=os.environ | dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "PYTHONHASHSEED"), count),
-        )
-        for count in "12"
+    with threadpool_limits(1):
+        exec(code, here := {"study": study, "jobs": 1})
+    there = subprocess.check_output(
+        [
+            sys.executable,
+            "-c",
+            f"import sys; study, jobs = sys.argv[1], 2\n{code}sys.stdout.buffer.write(files)",
+            study,
+        ],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "2", "OMP_NUM_THREADS": "2", "PYTHONHASHSEED": "random"},
     )
-    assert b'"lasso"' in first
-    assert first == second
+    assert b'"lasso"' in there
+    assert here["files"] == there
 
 
 def on_another_machine(inputs, error):
