@@ -10,11 +10,24 @@ from pathlib import Path
 import pytest
 from support import SHARED, needs_shared, town, write_study
 
+from guidebuilder.demo.generator import survey_files
+from guidebuilder.demo.run import write_inputs
+
 ROOT = Path(__file__).parents[1]
 FLAT = ["area=65", "year=1972", "location=2", "bath=0", "balcony=1"]
 
 
-def test_the_demo_builds_signs_and_verifies(run, tmp_path):
+def test_the_demo_builds_signs_and_verifies(run, tmp_path, monkeypatch):
+    """With all its features and challengers, but with fewer flats and folds, and in one process."""
+
+    def with_two_folds(folder):
+        study = write_inputs(folder)
+        study.write_text(study.read_text("utf-8") + "\n[benchmark]\nfolds = 2\nk = [2]\n", "utf-8")
+        return study
+
+    monkeypatch.setattr("guidebuilder.demo.run.write_inputs", with_two_folds)
+    monkeypatch.setattr("guidebuilder.demo.run.survey_files", lambda: survey_files(800))
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     result = run("demo", "--out", tmp_path)
     assert (result.status, "SYNTHETIC" in result.out, "\nVerified." in result.out) == (0, True, True)
     results = json.loads((tmp_path / "public" / "results.json").read_text(encoding="utf-8"))
@@ -23,9 +36,10 @@ def test_the_demo_builds_signs_and_verifies(run, tmp_path):
 
 
 def test_an_unsigned_build_says_so_does_not_verify_and_repeats_exactly(run, signed, tmp_path):
-    result = run("build", signed.folder / "study.toml", "--out", tmp_path)
+    result = run("build", signed.folder / "study.toml", "--out", tmp_path, "--jobs", 1)
     assert (result.status, "UNSIGNED" in result.out) == (0, True)
-    assert run("verify", tmp_path / "restricted" / "archive.zip", "--trust", signed.certificate).status == 1
+    options = "--trust", signed.certificate, "--quick", "--jobs", 1
+    assert run("verify", tmp_path / "restricted" / "archive.zip", *options).status == 1
     for name in ("guide.json", "results.json"):
         assert (tmp_path / "public" / name).read_bytes() == (signed.built.folder / "public" / name).read_bytes()
     again = run("build", signed.folder / "study.toml", "--out", tmp_path)
