@@ -3,6 +3,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from specimens import published, small_build
 from support import town, write_study
 
 import guidebuilder
@@ -52,3 +53,15 @@ def secrets(monkeypatch):
 
     monkeypatch.setenv("GUIDEBUILDER_KEY_PASSPHRASE", PASSPHRASE)
     monkeypatch.setenv("GUIDEBUILDER_TOKEN_PIN", PIN)
+
+
+@pytest.fixture
+def pdf():
+    """A small one to sign."""
+    return small_build()["guide.pdf"]
+
+
+@pytest.fixture
+def build(tmp_path):
+    """A folder with as much of a build as `sign` looks at."""
+    return published(small_build(), tmp_path / "out")

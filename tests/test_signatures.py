@@ -17,16 +17,11 @@ from pyhanko.pdf_utils.writer import PageObject
 from pyhanko.sign import fields, signers
 from pyhanko.sign.timestamps import DummyTimeStamper
 from pyhanko.sign.validation import DocumentSecurityStore
-from specimens import edited, nothing, replace_text, small_build
+from specimens import edited, nothing, replace_text
 
 from guidebuilder import Proof, Revocations, SigningKey
 from guidebuilder.seal.certificates import to_asn1
 from guidebuilder.seal.signatures import sign_pdf, stamp_pdf
-
-
-@pytest.fixture
-def pdf():
-    return small_build()["guide.pdf"]
 
 
 @pytest.mark.parametrize("name", ["office", "mayor"])

@@ -14,7 +14,7 @@ from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign import fields
 from pyhanko.sign.validation import validate_pdf_signature
 from pyhanko_certvalidator import ValidationContext
-from specimens import contents, edited, nothing, published, replace_text, small_build, unsigned
+from specimens import contents, edited, nothing, published, replace_text, unsigned
 from support import town, write_study
 
 import guidebuilder
@@ -26,16 +26,6 @@ from guidebuilder.seal.inspection import inspect_signatures
 from guidebuilder.seal.signatures import sign_pdf
 
 pytestmark = pytest.mark.usefixtures("secrets")
-
-
-@pytest.fixture
-def pdf():
-    return small_build()["guide.pdf"]
-
-
-@pytest.fixture
-def build(tmp_path):
-    return published(small_build(), tmp_path / "out")
 
 
 @pytest.fixture
@@ -202,20 +192,19 @@ def test_a_single_pdf_is_signed_in_place_unless_it_belongs_to_a_build(run, autho
 
 @pytest.mark.parametrize("way", [["-add-signature"], ["-sign", "signature-2"]])
 def test_a_pdf_signed_by_other_software_is_taken_in(run, authority, reviewed, tmp_path, way):
-    build = reviewed
-    assert run("sign", build, "--key", authority.p12("mayor")).status == 0
-    card, ours = tmp_path / "card.pdf", build / "public" / "guide.pdf"
+    assert run("sign", reviewed, "--key", authority.p12("mayor")).status == 0
+    card, ours = tmp_path / "card.pdf", reviewed / "public" / "guide.pdf"
     subprocess.run(
         [program("pdfsig"), "-nssdir", authority.nss, "-nick", "office", *way, ours, card], capture_output=True
     )
     content = card.read_bytes()
     expect(authority.judged(content), PASSED, "PAdES B-B by mayor; PKCS#7, not PAdES by office")
     shutil.copy(card, ours)  # as when it is signed where it lies
-    assert "--pdf" in run("sign", build, "--timestamp", authority.timestamp).err
-    assert run("sign", build, "--pdf", ours).status == 0
-    assert archive.unpack(build / "restricted" / "archive.zip")["guide.pdf"] == ours.read_bytes() == content
-    assert run("sign", build, "--timestamp", authority.timestamp).status == 0
-    verdict = guidebuilder.verify(build / "restricted" / "archive.zip", authority.pem("root"), card, quick=True)
+    assert "--pdf" in run("sign", reviewed, "--timestamp", authority.timestamp).err
+    assert run("sign", reviewed, "--pdf", ours).status == 0
+    assert archive.unpack(reviewed / "restricted" / "archive.zip")["guide.pdf"] == ours.read_bytes() == content
+    assert run("sign", reviewed, "--timestamp", authority.timestamp).status == 0
+    verdict = guidebuilder.verify(reviewed / "restricted" / "archive.zip", authority.pem("root"), card, quick=True)
     assert verdict.passed, verdict
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from authority import PASSED, PASSPHRASE, PIN, expect
 from programs import program, required
-from specimens import contents, published, small_build
+from specimens import contents
 
 import guidebuilder
 from guidebuilder import GuidebuilderError, Proof, SigningKey
@@ -16,16 +16,6 @@ from guidebuilder.seal import archive
 from guidebuilder.seal.certificates import to_asn1
 
 pytestmark = pytest.mark.usefixtures("secrets")
-
-
-@pytest.fixture
-def pdf():
-    return small_build()["guide.pdf"]
-
-
-@pytest.fixture
-def build(tmp_path):
-    return published(small_build(), tmp_path / "out")
 
 
 @pytest.fixture(scope="module")

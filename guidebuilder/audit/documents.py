@@ -11,7 +11,6 @@ from typing import Any
 from xml.etree.ElementTree import fromstring
 
 from guidebuilder.audit.pages import page_findings
-from guidebuilder.audit.pages.pictures import picture_findings
 from guidebuilder.audit.verdict import Check
 from guidebuilder.audit.versions import allowing_for_versions
 from guidebuilder.errors import GuidebuilderError
@@ -83,6 +82,8 @@ def check_documents(
 
 
 def _check_pictures(pdfs: Mapping[str, bytes], sources: Mapping[str, Document], members: Mapping[str, bytes]) -> Check:
+    from guidebuilder.audit.pages.pictures import picture_findings
+
     names = {pdf: name for name, pdf in reversed([*pdfs.items()])}  # a copy is usually the archived file
     try:
         findings = [f"{name}: {fault}" for pdf, name in names.items() for fault in picture_findings(pdf, sources[name])]
