@@ -1,4 +1,4 @@
-"""Names for the array types that the numerical parts share."""
+"""The array types that the numerical parts share, and rounding as on paper."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +6,10 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def half_up(values: Floats, decimals: Floats | int, trusted: int) -> Floats:
+    """Halves go away from zero. What lies over `trusted` places beyond the last decimal is taken for rounding error."""
+    scale = 10.0**decimals
+    rounded: Floats = np.copysign(np.floor(np.round(np.abs(values) * scale, trusted) + 0.5) / scale, values)
+    return rounded

@@ -1,6 +1,7 @@
 """Invented surveys and studies for the tests."""
 
 import json
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -88,14 +89,14 @@ def edited(flats, **cells):
     return flats
 
 
-def assess_each(stages, figure="rent_per_m2"):
-    """What `assess` says of each flat in the sample, with NaN for a refusal."""
+def assess_each(stages, figures="rent_per_m2"):
+    """What `assess` says of each flat in the sample, with NaN for a refusal. `figures` is one name or several."""
     flats = stages.sample.flats
     for column in flats.answers.T:
         pairs = zip(flats.features, column, strict=True)
         try:
             result = stages.guide.assess({f.name: f.levels[int(value)] if f.levels else value for f, value in pairs})
         except GuidebuilderError:
-            yield np.nan
+            yield np.full(np.shape(figures), np.nan)[()]
         else:
-            yield float(getattr(result, figure))
+            yield np.array(attrgetter(*np.ravel(figures))(result), dtype=float)[()]

@@ -6,9 +6,11 @@ from datetime import date
 import pytest
 from support import FEATURES, refusal, stages_of, town
 
-from guidebuilder import law
+from guidebuilder import GuidebuilderError, law
 from guidebuilder.evidence.checklist import Checklist
 from guidebuilder.office.places import DECLARATIONS
+from guidebuilder.office.texts import read_texts
+from guidebuilder.report.documents import open_duties
 from guidebuilder.report.wording import wording
 
 KINDS = {"area": "size", "year": "condition", "location": "location", "bath": "fittings", "balcony": "energy"}
@@ -158,3 +160,79 @@ def test_a_table_must_show_or_explain_a_feature_that_matters(tmp_path):
 def test_only_our_own_standards_lack_a_provision(plain):
     assert {duty.key for duty in plain.duties() if not duty.provision} == {"significance", "bias", "coverage"}
     assert all("duty" in wording("de")["duties"][duty.key] for duty in plain.duties())
+
+
+@pytest.mark.parametrize("form", ["additive", "table"])
+def test_each_line_that_is_not_met_says_what_is_wrong_and_what_to_do(tmp_path, form):
+    """Small flats scatter far more, the year's curve is taken for a line, and the location has no effect."""
+    flats = town(450, noise=0.1).assign(bath=lambda f: f.index % 2)
+    flats["rent"] += flats.bath * 1.5 - 0.6 * flats.location + (flats.area < 45) * (flats.index % 7 - 3)
+    flats["location"] = flats.index % 3 + 1
+    features = TAGGED | {"year": TAGGED["year"] | {"kind": "linear"}, "balcony": TAGGED["bath"] | {"label": "Balkon"}}
+    stages = stages_of(
+        tmp_path,
+        flats,
+        features=features,
+        model={"form": form},
+        weights={"margins": {"bath": {"ja": 0.7, "nein": 0.3}}, "trim": 1.2},
+        publication={"published": "2027-03-01", "valid_until": "2032-01-01", "recognition": {"tenants": "ja"}},
+        benchmark={"folds": 3},
+    )
+    results, remedies = stages.results(), wording("en")["terminal"]["remedies"]
+    unmet = [duty.key for duty in results.checklist if duty.status == "not_met"]
+    lines = dict(zip(unmet, open_duties(stages.study, stages.guide, results), strict=False))
+    expected = {
+        "recognition": ("One side alone", "publication.recognition"),
+        "update": ("1 January 2032", "publication.valid_until"),
+        "rebuild": ("1 January 2032", "publication.valid_until"),
+        "ordinance": ("§ 21 Abs. 2 MsV", "Follow the lines"),
+        "shares": ("Gehobenes Bad", "weights.trim"),
+        "kinds": ("energy", "Add a feature"),
+        "zones": ("Wohnlage", "Merge"),
+        "publication": ("1 February 2027", "publication.published"),
+        "significance": ("Wohnlage", "[selection]"),
+        "bias": ("Baujahr: " if form == "additive" else "Gehobenes Bad: ja", "classes for it"),
+    }
+    if form == "additive":
+        expected |= {"sample-size": ("450", "Survey more"), "coverage": ("“Wohnfläche: ", "tables.span_by")}
+    for key, words in expected.items():
+        assert all(word in lines[key] for word in words), lines[key]
+    assert {*unmet, "cell-size", "two-years", "published", "four-years", "nine-months", "groups"} <= set(remedies)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x",
+        "XXX",
+        "TODO",
+        "todo",
+        "GUESS",
+        "tbd.",
+        "n/a",
+        "k. A.",
+        "Text folgt",
+        "<Begründung>",
+        "Lorem ipsum dolor",
+        "TODO: fragen",
+    ],
+)
+def test_a_placeholder_is_no_declaration(plain, text):
+    with pytest.raises(GuidebuilderError, match=r"line 1: .* is a placeholder"):
+        read_texts({"texts.md": f"# Erhebung\n{text}".encode()})
+    for section in (
+        {"publication": {"recognition": {"authority": text}}},
+        {"features": {"bath": {"kind": "flag", "definition": text}}},
+        {"outliers": {"remove_above": 4, "reason": text}},
+    ):
+        with pytest.raises(GuidebuilderError, match="placeholder"):
+            plain.study.changed("test", **section)
+
+
+def test_a_short_statement_is_a_declaration_and_a_dash_is_none(plain):
+    for text in ("Keine.", "Ja", "Entfällt", "12.03.2026", "Ein Test ergab keine Verzerrung.", "[1] Siehe Anlage [2]"):
+        assert read_texts({"": f"# Erhebung\n{text}".encode()}) == {"survey": text}
+        assert statuses(plain, publication={"recognition": {"authority": text}})["recognition"] == "declared"
+    assert read_texts({"": b"# Erhebung\n-"}) == {}
+    with pytest.raises(GuidebuilderError, match="placeholder"):
+        statuses(plain, publication={"recognition": {"authority": "-"}})

@@ -131,7 +131,7 @@ def test_each_variant_equals_the_study_that_it_stands_for(tmp_path):
     flats = reference_flats()
     flats.loc[:5, "rent"] += 9
     own = {"weights": {"column": "weight"}, "survey": {"landlord": "landlord"}}
-    rule = {"outliers": {"remove_above": 5, "reason": "x"}}
+    rule = {"outliers": {"remove_above": 5, "reason": "Regel"}}
     stages = stages_of(tmp_path, flats, **own, **rule)
     report, kept = stages.part("sensitivity"), flats.iloc[np.sort(stages.sample.rows)]
     knots = {name: FEATURES[name] | {"knots": 20} for name in ("area", "year")}

@@ -79,12 +79,12 @@ def test_reasons_give_no_flat_away_and_text_stays_text(tmp_path):
         flats.iloc[[*range(300), *[50] * 6]],
         survey={"id": "id"},
         features={"bath": {"kind": "flag", "label": "@Bad"}, "balcony": {"kind": "flag", "label": "@Bad"}},
-        exclude=[{"when": "use == 1", "reason": "=1+1"}, {"when": "use == 2", "reason": "Pfarrhaus"}],
+        exclude=[{"when": "use == 1", "reason": "=1+2"}, {"when": "use == 2", "reason": "Pfarrhaus"}],
         decisions=[{"action": "exclude", "rows": list(range(20, 27)), "reason": "Wohnung über der Apotheke"}],
     )
     header, *rows = read(disclosed(stages, 5)[0])
     # Six repeats of one flat and one parsonage are two flats, so the next rarest reason joins them.
-    assert Counter(row[1] for row in rows) == {"": 283, "'=1+1": 9, "Seltene Gründe, zusammengefasst": 14}
+    assert Counter(row[1] for row in rows) == {"": 283, "'=1+2": 9, "Seltene Gründe, zusammengefasst": 14}
     assert header[6:8] == ["'@Bad", "'@Bad*"]
     stages = stages_of(tmp_path, flats, decisions=[{"action": "exclude", "rows": [2, 3, 4], "reason": "Apotheke"}])
     assert {row[1] for row in read(disclosed(stages, 3)[0])[1:]} == {"", "Entscheidung im Einzelfall"}

@@ -1,18 +1,16 @@
 """Each form against mgcv, known truth and hand calculation, and each through to a priced flat."""
 
-import json
 from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
-import pandas as pd
 import pytest
 import simulation
 from numpy.testing import assert_allclose, assert_array_equal
-from support import FEATURES, REFERENCE, assess_each, reference_flats, refusal, stages_of, town
+from support import REFERENCE, assess_each, reference_flats, stages_of, town
 from test_guide import FLAT, GUIDE, guide
 
-from guidebuilder import Guide, GuidebuilderError
+from guidebuilder import Guide
 from guidebuilder.model.fit import Spec, fit_model
 from guidebuilder.model.inference import Inference
 from guidebuilder.tabulate.printed import span_ends
@@ -117,12 +115,12 @@ def test_percentages_and_factors_by_hand():
     ids=["additive", "percent", "percent by area alone", "factors", "table", "no splines", "no numbers"],
 )
 def test_evidence_and_assess_see_the_same_guide(tmp_path, settings):
-    stages = stages_of(tmp_path, reference_flats(), weights=WEIGHTED, **settings)
+    stages = stages_of(tmp_path, reference_flats(), weights=WEIGHTED, benchmark={"folds": 3}, **settings)
     assert Guide.from_json(stages.guide.to_json(), "guide.json") == stages.guide
     printed, flats = stages.estimation.printed(), stages.sample.flats
     lower, upper = span_ends(stages.guide, flats, printed)
-    assert_array_equal(list(assess_each(stages)), np.where(np.isnan(lower), np.nan, printed))
-    assert_array_equal([list(assess_each(stages, end)) for end in ("lower", "upper")], [lower, upper])
+    assessed = np.transpose(list(assess_each(stages, ("rent_per_m2", "lower", "upper"))))
+    assert_array_equal(assessed, [np.where(np.isnan(lower), np.nan, printed), lower, upper])
     results = stages.results()
     cut = 1 / 8 if stages.guide.span.trim == "1/8" else 1 / 6
     if stages.guide.form != "table":
@@ -155,65 +153,3 @@ def test_of_two_numbers_the_second_is_cut_at_its_median(tmp_path):
     flat = {"location": 1, "bath": 0, "balcony": 0}
     rents = [[float(priced.assess(flat, area=a, year=y).rent_per_m2) for a in (52, 102)] for y in (edge - 1, edge)]
     assert np.diff(np.diff(rents), axis=0).item() == pytest.approx(1, abs=0.2)
-
-
-def cell_study(tmp_path, sizes, **tables):
-    """Three area classes, whose rents run 1, 2, 3, … cents above 8 euros, but for one dear flat each."""
-    rents = np.concatenate([[*(8 + np.arange(1, size) / 100), 12] for size in sizes])
-    flats = pd.DataFrame({"area": np.repeat([30, 60, 90], sizes), "rent": rents})
-    features = dict.fromkeys(FEATURES) | {"area": {"kind": "linear", "classes": [20, 50, 80, 100]}}
-    return stages_of(tmp_path, flats, features=features, model={"form": "table"}, tables=tables)
-
-
-def test_table_cells_by_hand_on_both_sides_of_thirty_flats(tmp_path):
-    table = cell_study(tmp_path, (30, 29, 5)).guide
-    full, thin, smallest = (table.assess(area=area) for area in (30, 60, 90))
-    assert [str(v) for v in (full.rent_per_m2, full.lower, full.upper)] == ["8.28", "8.06", "8.28"]  # 248.35 / 30
-    assert (full.thin, thin.thin, smallest.thin, table.base.counts) == (False, True, True, ((30, 29, 5),))
-    median = cell_study(tmp_path, (30, 29, 5), centre="median").guide.assess(area=30)
-    assert [str(v) for v in (median.rent_per_m2, median.lower, median.upper)] == ["8.16", "8.06", "8.25"]
-
-
-def test_a_cell_under_five_flats_is_neither_printed_nor_priced(tmp_path):
-    flats = town(400)
-    flats["bath"] = ((flats.location != 3) & (flats.bath == 1)) | flats.index.isin(flats.index[flats.location == 3][:4])
-    table = stages_of(tmp_path, flats, model={"form": "table"}, tables={"cells": ["location", "bath"]}).guide
-    assert json.loads(table.to_json())["base"]["counts"][-1] == [None]
-    with pytest.raises(GuidebuilderError, match="prints no value"):
-        table.assess(area=60, year=1970, location=3, bath=1)
-    assert table.assess(area=60, year=1970, location=3, bath=0, balcony=1).unpriced == ("balcony",)
-
-
-@pytest.mark.parametrize(("cases", "thin"), [(29, True), (30, False)])
-def test_a_surcharge_is_thin_by_its_cases(tmp_path, cases, thin):
-    priced = stages_of(tmp_path, town(1500).assign(bath=lambda f: f.index < cases)).guide
-    flat = {"area": 70, "year": 1970, "location": 1, "balcony": 0}
-    assert (priced.assess(flat, bath=1).thin, priced.assess(flat, bath=0).thin) == (thin, False)
-
-
-def test_a_base_cell_is_thin_by_its_standard_error_and_not_by_its_count(tmp_path):
-    sound = stages_of(tmp_path, town(1500)).guide.base
-    assert (np.prod(sound.shape) > 1500 / 30, sound.thin) == (True, ())
-
-    flats = town(60)
-    linear = dict.fromkeys(FEATURES) | {"area": {"kind": "linear", "classes": [25, 40, 60, 100, 115, 130]}}
-    means = flats.area.groupby(pd.cut(flats.area, [25, 40, 60, 100, 115, 131], right=False)).mean()
-    residuals = flats.rent - np.polyval(np.polyfit(flats.area, flats.rent, 1), flats.area)
-    errors = np.sqrt(residuals @ residuals / 58 * (1 / 60 + (means - flats.area.mean()) ** 2 / (59 * flats.area.var())))
-    for limit in errors / flats.rent.mean() * 1.001:
-        settings = {"features": linear, "model": {"errors": "classical"}, "tables": {"thin_error": limit}}
-        expected = np.flatnonzero(errors / flats.rent.mean() > limit).tolist()
-        assert [row for (row,) in stages_of(tmp_path, flats, **settings).guide.base.thin] == expected
-
-
-def test_a_span_by_group_follows_the_scatter_and_needs_thirty_flats(tmp_path):
-    flats = town(3000, noise=0.001)
-    flats["rent"] += np.random.default_rng(0).normal(0, 0.5 + 0.5 * flats.bath)
-    stages = stages_of(tmp_path, flats, tables={"span_by": "bath"})
-    assert list(map(float, stages.guide.span.upper.values[0])) == pytest.approx(
-        [0.484, 0.967], abs=0.06
-    )  # normal quantile
-    assert all(group.coverage == pytest.approx(2 / 3, abs=0.05) for group in stages.validation.groups)
-    assert "a span needs 30" in refusal(
-        tmp_path, town().assign(bath=lambda f: f.index < 29), tables={"span_by": "bath"}
-    )

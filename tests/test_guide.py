@@ -1,18 +1,12 @@
-"""Pricing by hand calculation, and the tables against brute force."""
+"""Pricing by hand calculation."""
 
 import hashlib
 import json
 from decimal import Decimal
-from itertools import combinations
 
-import numpy as np
 import pytest
-from support import FEATURES, SHARED, assess_each, needs_shared, refusal, stages_of, town
 
 from guidebuilder import Guide, GuidebuilderError
-from guidebuilder.pipeline.stages import Stages
-from guidebuilder.tabulate.classes import choose_classes, positions
-from guidebuilder.tabulate.spans import trimmed_ends
 
 GUIDE = {
     "format": 1,
@@ -156,59 +150,3 @@ def test_the_digest_is_that_of_the_file_until_the_guide_is_changed():
     assert guide().digest == hashlib.sha256(json.dumps(GUIDE).encode()).hexdigest()
     changed = guide().model_copy(update={"municipality": "Anderswo"})
     assert changed.digest == hashlib.sha256(changed.to_json()).hexdigest()
-
-
-def test_span_cuts_a_sixth_of_the_weight_at_each_end():
-    deviations = np.array([-5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6.0])
-    assert trimmed_ends(deviations, np.ones(12), "1/6") == (-3, 4)
-    assert trimmed_ends(deviations, np.ones(12), "1/8") == (-4, 5)
-    assert trimmed_ends(deviations, np.array([7.0] + [1] * 11), "1/6") == (-4, 3)
-    assert trimmed_ends(deviations[:5], np.ones(5), "1/6") == (-4, -2)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_classes_are_as_good_as_exhaustive_search(seed):
-    heights = np.random.default_rng(seed).normal(size=12)
-    answers, weights = np.repeat(np.arange(12.0), 5), np.ones(60)
-
-    def error(member):
-        means = np.bincount(member, heights.repeat(5)) / np.bincount(member)
-        return np.square(heights.repeat(5) - means[member]).sum()
-
-    classes = choose_classes("x", answers, weights, [lambda x: heights[x.astype(int)]], 4, whole=True)
-    best = min(error(np.searchsorted(cuts, answers, side="right")) for cuts in combinations(range(1, 12), 3))
-    assert error(positions(classes, answers)) == pytest.approx(best)
-
-
-@needs_shared
-@pytest.mark.parametrize("year", [1999, 2003])
-def test_printed_rents_follow_the_model_on_munich(year):
-    stages = Stages.from_files(SHARED / f"munich-{year}.toml")
-    printed = np.array(list(assess_each(stages)))
-    differences = printed - stages.estimation.fit.fitted
-    assert abs(differences.mean()) <= 0.01
-    assert np.sqrt(np.square(differences).mean()) <= 0.08
-    rows, columns = stages.guide.base.axes
-    assert (len(rows) <= 40, len(columns) <= 10) == (True, True)
-    assert all(edge == int(edge) for edge in (*rows.starts, rows.end, *columns.starts, columns.end))
-    assert (printed == stages.estimation.printed()).all()
-
-
-def test_further_numbers_become_surcharge_tables(tmp_path):
-    flats = town(600, noise=0.3).assign(distance=np.random.default_rng(1).uniform(0.2, 9, 600).round(2))
-    flats["rent"] -= 0.2 * flats.distance
-    stages = stages_of(tmp_path, flats, features={"distance": {"kind": "linear", "unit": "km"}})
-    flat = {"area": 60, "year": 1980, "location": 1, "bath": 0, "balcony": 0}
-    near, far = (stages.guide.assess(flat, distance=distance).rent_per_m2 for distance in (1, 8))
-    assert float(near - far) == pytest.approx(1.4, abs=0.15)
-    assert list(assess_each(stages)) == stages.estimation.printed().tolist()
-
-
-def test_the_study_can_set_classes_that_cover_the_sample(tmp_path):
-    def with_classes(*edges):
-        return {"area": FEATURES["area"] | {"classes": list(edges)}}
-
-    rows = stages_of(tmp_path, town(), features=with_classes(20, 50, 90, 140)).guide.base.axes[0]
-    assert (rows.starts, rows.end) == ((20, 50, 90), 140)
-    assert "Widen them" in refusal(tmp_path, features=with_classes(30, 50, 140))
-    assert "fewer than 5 flats in the class from 10" in refusal(tmp_path, features=with_classes(10, 20, 140))

@@ -32,7 +32,7 @@ def test_texts_as_editors_save_them(encoding):
     [
         ("Hallo\n# Vorwort\nx", "must begin with a heading"),
         ("# Vorwort\nx\n\n# Erhebunk\ny", 'line 4.*Did you mean "Erhebung"'),
-        ("# Vorwort\nx\n# foreword\ny", "already a text"),
+        ("# Vorwort\nEins\n# foreword\nZwei", "already a text"),
         ("# Vorwort\n\n![Karte](karte.png)", "line 3: images"),
         ("# Vorwort\n" + "> " * 30 + "x", "nested"),
         ("# Vorwort\n" + "x" * 300_000, "300 kB"),

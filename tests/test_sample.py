@@ -72,7 +72,10 @@ def test_each_row_is_used_or_has_the_first_reason_that_applies(tmp_path, seed):
     random = np.random.default_rng(seed)
     flats = town(400, seed).assign(bound=random.random(400) < 0.1, use=random.choice(["a", "a", "a", "b"], 400))
     flats = flats.mask(random.random(flats.shape) < 0.02)
-    rules = [{"when": "area > 120", "reason": "x", "kind": "plausibility"}, {"when": 'use == "b"', "reason": "y"}]
+    rules = [
+        {"when": "area > 120", "reason": "Regel", "kind": "plausibility"},
+        {"when": 'use == "b"', "reason": "Andere Regel"},
+    ]
     stages = stages_of(tmp_path, flats, survey={"price_bound": "bound"}, exclude=rules)
     tests = [flats.use == "b", flats.bound.eq(True), flats.area > 120, flats.isna().any(axis=1)]
     reasons = np.select(tests, ["scope", "price_bound", "plausibility", "incomplete"], "")
@@ -109,7 +112,7 @@ def test_a_look_up_must_know_every_flat_that_is_in_scope(tmp_path):
     assert 'row 5: zones.csv does not list "umland"' in refusal(
         tmp_path, edited(flats, district={5: "Umland"}), lookups=lookup
     )
-    rules = [{"when": 'district in ["Umland", "Nrod"]', "reason": "x"}]
+    rules = [{"when": 'district in ["Umland", "Nrod"]', "reason": "Regel"}]
     stages = stages_of(tmp_path, lookups=lookup, exclude=rules)
     assert excluded(stages) == {5: "scope"}
     assert 'No row answers "nrod" for district. Did you mean "nord"?' in stages.sample.values.notices()
@@ -202,12 +205,15 @@ def test_margins_that_contradict_each_other_are_refused(tmp_path):
     assert "No weights match" in refusal(tmp_path, town().assign(twin=lambda f: f.bath), weights={"margins": margins})
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_shuffling_the_rows_changes_no_published_byte(tmp_path, seed):
-    flats, settings = reference_flats(), {"weights": {"column": "weight"}, "survey": {"landlord": "landlord"}}
-    first, second = (stages_of(tmp_path, f, **settings) for f in (flats, flats.sample(frac=1, random_state=seed)))
-    assert first.guide.to_json() == second.guide.to_json()
-    assert first.results().to_json() == second.results().to_json()
+def test_shuffling_the_rows_changes_no_published_byte(tmp_path):
+    def published(flats):
+        settings = {"weights": {"column": "weight"}, "survey": {"landlord": "landlord"}, "benchmark": {"folds": 3}}
+        stages = stages_of(tmp_path, flats, **settings)
+        return stages.guide.to_json(), stages.results().to_json()
+
+    first = published(reference_flats())
+    for seed in range(3):
+        assert published(reference_flats().sample(frac=1, random_state=seed)) == first
 
 
 def test_musterstadt_gives_back_its_true_effects(tmp_path):

@@ -47,7 +47,7 @@ def test_every_misspelt_key_is_reported_with_the_right_one(tmp_path):
         ({"weights": {"margins": {"bath": {"ja": 0.5, "nein": 0.3}}}}, "add up to 0.8"),
         ({"columns": {"bath": {"blank": "maybe"}}}, "does not fit a flag"),
         ({"columns": {"baht": {"blank": False}}}, 'no column "baht"'),
-        ({"survey": {"id": "nr"}, "exclude": [{"when": "nr == 3", "reason": "x"}]}, "an identifier"),
+        ({"survey": {"id": "nr"}, "exclude": [{"when": "nr == 3", "reason": "Regel"}]}, "an identifier"),
     ],
 )
 def test_contradictory_settings(tmp_path, sections, message):
@@ -132,4 +132,4 @@ def test_expressions_give_what_a_hand_calculation_gives(tmp_path, expression, ex
 )
 def test_a_rule_can_compute_and_do_nothing_else(tmp_path, expression):
     with pytest.raises(GuidebuilderError, match=r"exclude\[1\].when"):
-        stages_of(tmp_path, exclude=[{"when": expression, "reason": "x"}])
+        stages_of(tmp_path, exclude=[{"when": expression, "reason": "Regel"}])

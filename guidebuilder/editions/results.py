@@ -7,7 +7,7 @@ from typing import Literal
 from guidebuilder import law
 from guidebuilder.editions.market import Market
 from guidebuilder.editions.settings import SampleSettings, UpdateSettings
-from guidebuilder.evidence.checklist import Duty, _computed, _stated
+from guidebuilder.evidence.checklist import Duty, none_removed_as_unusual, recognition
 from guidebuilder.guide import Guide
 from guidebuilder.records import Figure, Record
 from guidebuilder.sample.summary import SampleSummary
@@ -37,12 +37,9 @@ def duties(previous: Guide, guide: Guide, settings: UpdateSettings, declared: Co
     ):
         yield _in_time(key, rule._replace(source=SAME_FOR_PUBLICATION), day, earlier)
     yield _in_time("nine-months", law.PUBLICATION_MONTHS, publication.published, guide.reference_date)
-    if publication.recognition.given and not publication.recognition.suffices:
-        yield _computed("recognition", law.RECOGNITION, False)
-    else:
-        yield _stated("recognition", law.RECOGNITION, publication.recognition.given)
+    yield recognition(publication.recognition)
     if settings.index:
-        yield _stated("index", "§ 558d Abs. 2 Satz 2 BGB, § 22 MsV", settings.index.source)
+        yield Duty.stated("index", "§ 558d Abs. 2 Satz 2 BGB, § 22 MsV", settings.index.source)
     yield _declaration("personal-data", "§ 20 Abs. 3 MsV", declared)
     yield _declaration("online", "§ 21 Abs. 1 MsV", declared)
 
@@ -56,28 +53,27 @@ def sample_duties(
     declared: Collection[str],
 ) -> Iterator[Duty]:
     survey = study.survey
-    yield _stated("simplification", "§ 23 Abs. 1, 3 MsV", settings.simplification_reason)
+    yield Duty.stated("simplification", "§ 23 Abs. 1, 3 MsV", settings.simplification_reason)
     if guide.form != "table" and sample.n_used >= law.required_flats(study.guide.dwellings)[1]:
-        yield _computed("size", law.SAMPLE_FLATS.source, True)
+        yield Duty.computed("size", law.SAMPLE_FLATS.source, True)
     else:
-        yield _stated("size", "§ 23 Abs. 2, 3 MsV", settings.size_reason)
-    removed = (stage for stage in sample.excluded if stage.kind in ("outlier", "decision", "plausibility"))
+        yield Duty.stated("size", "§ 23 Abs. 2, 3 MsV", settings.size_reason)
     for place, provision, shown in (
         ("six-years", law.LOOKBACK_YEARS.source, survey.tenancy_start or survey.last_change),
         ("price-bound", law.PRICE_BOUND, survey.price_bound),
         ("survey", "§ 8 Abs. 1, § 9 Abs. 1, 4 MsV", False),
         ("frame", "§ 8 Abs. 4 MsV", False),
         ("nonresponse", "§ 10 Abs. 2 MsV", False),
-        ("outliers", law.OUTLIERS, all(stage.count == 0 for stage in removed)),
+        ("outliers", law.OUTLIERS, none_removed_as_unusual(sample)),
     ):
-        yield _computed(place, provision, True) if shown else _declaration(place, provision, declared)
-    yield _computed("response", "§ 10 Abs. 2 MsV", True if survey.contacted else None)
-    yield _computed("groups", None, not any(group.differs for group in market.groups) if market.groups else None)
+        yield Duty.computed(place, provision, True) if shown else _declaration(place, provision, declared)
+    yield Duty.computed("response", "§ 10 Abs. 2 MsV", True if survey.contacted else None)
+    yield Duty.computed("groups", None, not any(group.differs for group in market.groups) if market.groups else None)
 
 
 def _in_time(key: str, rule: law.Rule[int], day: date | None, start: date | None) -> Duty:
-    return _computed(key, rule.source, day <= law.months_after(start, rule.value) if day and start else None)
+    return Duty.computed(key, rule.source, day <= law.months_after(start, rule.value) if day and start else None)
 
 
 def _declaration(place: str, provision: str, declared: Collection[str]) -> Duty:
-    return _stated(place, provision, place in declared, declaration=place)
+    return Duty.stated(place, provision, place in declared, declaration=place)

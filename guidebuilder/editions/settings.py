@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema, mo
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.records import Day, Record, load_toml
 from guidebuilder.study.publication import PublicationSettings
-from guidebuilder.study.values import Name, Reason
+from guidebuilder.study.values import Name, Reason, Statement
 
 
 def _as_month(value: Any) -> Any:
@@ -46,7 +46,7 @@ class IndexSettings(Record):
 
     old: IndexValue
     new: IndexValue
-    source: Reason | None = None
+    source: Statement | None = None
 
 
 class SampleSettings(Record):
@@ -54,8 +54,8 @@ class SampleSettings(Record):
 
     study: Reason
     centre: Literal["mean", "median"] | None = None
-    simplification_reason: Reason | None = None
-    size_reason: Reason | None = None
+    simplification_reason: Statement | None = None
+    size_reason: Statement | None = None
 
 
 class UpdateSettings(Record):

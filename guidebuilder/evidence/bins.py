@@ -6,6 +6,8 @@ from guidebuilder.arrays import Floats
 from guidebuilder.records import Figure, Record
 from guidebuilder.sample.dropped import joined
 
+_ABOUT = 30  # bins
+
 
 class Bin(Record):
     start: Figure
@@ -13,16 +15,15 @@ class Bin(Record):
     count: int
 
 
-def histogram(values: Floats, about: int = 30) -> tuple[Bin, ...]:
-    """Bins of a round width. One with too few flats is joined to the next."""
+def histogram(values: Floats, reach: tuple[float, float] = (np.inf, -np.inf)) -> tuple[Bin, ...]:
+    """Bins of a round width. One with too few flats is joined to the next, and the outer ones cover `reach`."""
     values = np.round(values, 9)
-    rough = max(float(np.ptp(values)), 1e-6) / about
+    rough = max(float(np.ptp(values)), 1e-6) / _ABOUT
     magnitude = 10 ** np.floor(np.log10(rough))
     width = next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= rough)
     cell = np.floor(np.round(values / width, 6)).astype(np.intp)
     cell = np.minimum(cell, max(int(np.ceil(np.round(values.max() / width, 6))) - 1, cell.min()))  # top edge included
     counts = np.bincount(cell - cell.min())
-    return tuple(
-        Bin(start=(cell.min() + a) * width, end=(cell.min() + b) * width, count=counts[a:b].sum())
-        for a, b in joined(counts)
-    )
+    edges = (cell.min() + np.arange(len(counts) + 1.0)) * width
+    edges[0], edges[-1] = min(edges[0], reach[0]), max(edges[-1], reach[1])
+    return tuple(Bin(start=edges[a], end=edges[b], count=counts[a:b].sum()) for a, b in joined(counts))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from guidebuilder import law
 from guidebuilder.evidence.effects import ModelSummary
@@ -14,6 +14,7 @@ from guidebuilder.guide import Guide
 from guidebuilder.records import Record
 from guidebuilder.sample.summary import SampleSummary
 from guidebuilder.study import Study
+from guidebuilder.study.publication import Recognition
 
 Status = Literal["met", "not_met", "declared", "missing"]
 
@@ -36,6 +37,27 @@ class Duty(Record):
     declaration: str | None = None
     names: tuple[str, ...] = ()
 
+    @classmethod
+    def computed(cls, key: str, provision: str | None, holds: bool | None = True, **more: Any) -> Self:
+        """`holds` is None where the office has not given what it takes to decide."""
+        return cls(
+            key=key, provision=provision, status="missing" if holds is None else "met" if holds else "not_met", **more
+        )
+
+    @classmethod
+    def stated(cls, key: str, provision: str, given: object, **more: Any) -> Self:
+        return cls(key=key, provision=provision, status="declared" if given else "missing", **more)
+
+
+def recognition(parties: Recognition) -> Duty:
+    if parties.given and not parties.suffices:
+        return Duty.computed("recognition", law.RECOGNITION, False)
+    return Duty.stated("recognition", law.RECOGNITION, parties.given)
+
+
+def none_removed_as_unusual(sample: SampleSummary) -> bool:
+    return all(stage.count == 0 for stage in sample.excluded if stage.kind in ("outlier", "decision", "plausibility"))
+
 
 def insignificant(study: Study, model: ModelSummary, among: Collection[str]) -> tuple[str, ...]:
     """A feature whose interaction is significant matters, whatever its effect at the reference level."""
@@ -46,14 +68,19 @@ def insignificant(study: Study, model: ModelSummary, among: Collection[str]) -> 
 
 
 def uneven_groups(study: Study, validation: HeldOut) -> tuple[Coverage, ...]:
+    """The worst first."""
     aimed_at = 1 - 2 * float(Fraction(study.tables.span_trim))
-    large = (group for group in validation.groups if group.count >= law.CELL_FLATS.value)
-    return tuple(group for group in large if round(abs(group.coverage - aimed_at), 9) > COVERAGE_WITHIN)
+    gaps = {g: round(abs(g.coverage - aimed_at), 9) for g in validation.groups if g.count >= law.CELL_FLATS.value}
+    return tuple(group for group in sorted(gaps, key=lambda group: -gaps[group]) if gaps[group] > COVERAGE_WITHIN)
+
+
+def _share_gaps(sample: SampleSummary, kind: str) -> dict[str, float]:
+    pairs = {m.name: [(getattr(g, kind), g.population) for g in m.groups] for m in sample.margins if not m.is_strata}
+    return {name: max((round(abs(a - b), 9) for a, b in own if a and b), default=0) for name, own in pairs.items()}
 
 
 def largest_share_gap(sample: SampleSummary, kind: Literal["weighted", "unweighted"] = "weighted") -> float:
-    shares = ((getattr(g, kind), g.population) for m in sample.margins if not m.is_strata for g in m.groups)
-    return max((round(abs(share - aim), 9) for share, aim in shares if share and aim), default=0)
+    return max(_share_gaps(sample, kind).values(), default=0)
 
 
 def location_features(study: Study, guide: Guide) -> tuple[str | None, list[str]]:
@@ -61,18 +88,6 @@ def location_features(study: Study, guide: Guide) -> tuple[str | None, list[str]
     located = [name for name, f in study.features.items() if f.legal == "location" and name in guide.questions]
     zoning = next((name for name in located if study.levels(name)), None)
     return zoning, [name for name in located if name != zoning]
-
-
-def _computed(key: str, provision: str | None, holds: bool | None = True, **more: Any) -> Duty:
-    """`holds` is None where the office has not given what it takes to decide."""
-    return Duty(key=key, provision=provision, status="missing" if holds is None else _MET[holds], **more)
-
-
-def _stated(key: str, provision: str, given: object, **more: Any) -> Duty:
-    return Duty(key=key, provision=provision, status="declared" if given else "missing", **more)
-
-
-_MET: dict[bool, Status] = {True: "met", False: "not_met"}
 
 
 @dataclass(frozen=True)
@@ -104,8 +119,12 @@ class Checklist:
     def _declaration(self, key: str, provision: str, computed: object = False, stated: object = False) -> Duty:
         """Met where the data show it, and otherwise up to the office, in its settings or else in a text."""
         if stated:
-            return _stated(key, provision, True)
-        return _computed(key, provision) if computed else _stated(key, provision, key in self.declared, declaration=key)
+            return Duty.stated(key, provision, True)
+        return (
+            Duty.computed(key, provision)
+            if computed
+            else Duty.stated(key, provision, key in self.declared, declaration=key)
+        )
 
     def _civil_code(self) -> Iterator[Duty]:
         study, survey, publication = self.study, self.study.survey, self.study.publication
@@ -115,75 +134,72 @@ class Checklist:
         # Whether the office's rules catch all such tenancies is its own word.
         yield self._declaration("special-lets", "§ 549 Abs. 2, 3 BGB", stated=special)
         untagged = tuple(name for name, feature in study.features.items() if not feature.legal)
-        yield _stated("legal-features", "§ 558 Abs. 2 Satz 1 BGB", not untagged, names=untagged)
+        yield Duty.stated("legal-features", "§ 558 Abs. 2 Satz 1 BGB", not untagged, names=untagged)
         if publication.inhabitants is None or publication.inhabitants > law.COMPULSORY_ABOVE.value:
-            yield _stated("compulsory", law.COMPULSORY_ABOVE.source, publication.inhabitants)
-        if publication.recognition.given and not publication.recognition.suffices:
-            yield _computed("recognition", law.RECOGNITION, False)
-        else:
-            yield _stated("recognition", law.RECOGNITION, publication.recognition.given)
+            yield Duty.stated("compulsory", law.COMPULSORY_ABOVE.source, publication.inhabitants)
+        yield recognition(publication.recognition)
         published, until = publication.published, publication.valid_until
         for key, rule in (("update", law.UPDATE_MONTHS), ("rebuild", law.REBUILD_MONTHS)):
             in_time = until <= law.months_after(published, rule.value) if published and until else None
-            yield _computed(key, rule.source, in_time)
+            yield Duty.computed(key, rule.source, in_time)
 
     def _sampling(self) -> Iterator[Duty]:
         study, weights = self.study, self.study.weights
-        yield _computed("method", "§ 7 MsV")
+        yield Duty.computed("method", "§ 7 MsV")
         yield self._declaration("survey", "§ 8 Abs. 1, § 9 Abs. 1, 4 MsV")
         if weights.groups or study.lookups or "secondary-data" in self.declared:
             yield self._declaration("secondary-data", "§ 8 Abs. 2 MsV")
-        yield _computed("thin", "§ 8 Abs. 3 MsV")
+        yield Duty.computed("thin", "§ 8 Abs. 3 MsV")
         yield self._declaration("frame", "§ 8 Abs. 4 MsV")
         yield self._declaration("inclusion", "§ 9 Abs. 1, 2 MsV", weights.strata)
         if weights.margins:
-            yield _computed("shares", "§ 9 Abs. 3, 4 MsV", largest_share_gap(self.sample) <= SHARE_WITHIN)
+            off = tuple(name for name, gap in _share_gaps(self.sample, "weighted").items() if gap > SHARE_WITHIN)
+            yield Duty.computed("shares", "§ 9 Abs. 3, 4 MsV", not off, names=off)
         else:
             yield self._declaration("shares", "§ 9 Abs. 3, 4 MsV")
         yield self._declaration("duplicates", law.CLEANING, study.survey.id)
-        yield _computed("response", "§ 10 Abs. 2 MsV", True if study.survey.contacted else None)
+        yield Duty.computed("response", "§ 10 Abs. 2 MsV", True if study.survey.contacted else None)
         yield self._declaration("nonresponse", "§ 10 Abs. 2 MsV")
         if self.guide.form == "table":
-            yield _computed("cell-size", law.CELL_FLATS.source, not self.tables.thin_base_cells)
+            yield Duty.computed("cell-size", law.CELL_FLATS.source, not self.tables.thin_base_cells)
         else:
             least, most = law.required_flats(study.guide.dwellings)
             enough = True if self.sample.n_used >= most else False if self.sample.n_used < least else None
-            yield _computed("sample-size", law.SAMPLE_FLATS.source, enough)
+            yield Duty.computed("sample-size", law.SAMPLE_FLATS.source, enough)
 
     def _method(self) -> Iterator[Duty]:
-        yield _stated("net-rent", "§ 12 Abs. 1 MsV", True)
-        removed = (stage for stage in self.sample.excluded if stage.kind in ("outlier", "decision", "plausibility"))
-        yield self._declaration("outliers", law.OUTLIERS, all(stage.count == 0 for stage in removed))
-        yield _computed("preparation", "§ 12 Abs. 3 MsV")
+        yield Duty.stated("net-rent", "§ 12 Abs. 1 MsV", True)
+        yield self._declaration("outliers", law.OUTLIERS, none_removed_as_unusual(self.sample))
+        yield Duty.computed("preparation", "§ 12 Abs. 3 MsV")
         if self.guide.form == "table":
-            yield _computed("cells", "§ 13 MsV")
-            yield _computed("span", "§ 15 MsV")
+            yield Duty.computed("cells", "§ 13 MsV")
+            yield Duty.computed("span", "§ 15 MsV")
             leaving = [g for g in self.validation.groups if g.feature in self.guide.unpriced and g.coverage < _MOST]
             yield self._declaration("placement", "§ 15 MsV", not leaving and "placement" not in self.declared)
             return
-        yield _computed("tests", "§ 14 Abs. 1 MsV")
-        yield _computed("validation", "§ 14 Abs. 2 MsV")
-        yield _computed("calculation", "§ 16 Abs. 1, 4 MsV")
-        yield _computed("span", law.SPAN_TRIM.source)
+        yield Duty.computed("tests", "§ 14 Abs. 1 MsV")
+        yield Duty.computed("validation", "§ 14 Abs. 2 MsV")
+        yield Duty.computed("calculation", "§ 16 Abs. 1, 4 MsV")
+        yield Duty.computed("span", law.SPAN_TRIM.source)
 
     def _content(self) -> Iterator[Duty]:
         undefined = tuple(name for name, question in self.guide.questions.items() if not question.definition)
         provision = "§ 20 Abs. 1 MsV" if self.guide.form == "table" else "§ 16 Abs. 2 MsV"
-        yield _stated("definitions", provision, not undefined, names=undefined)
+        yield Duty.stated("definitions", provision, not undefined, names=undefined)
         yield self._declaration("dwellings", "§ 17 MsV")
         # A feature need not be shown if it was tested and has no effect, or if the selection dropped it.
         level = self.study.model.significance
         left_out = {name for name in self.guide.unpriced if self.model.p_values.get(name, 1) < level}
         tags = {feature.legal for name, feature in self.study.features.items() if name not in left_out} | {"size"}
         lacking = tuple(kind for kind in _PRICED_IN_LAW if kind not in tags)
-        yield _computed("kinds", "§ 18 MsV", None if lacking and None in tags else not lacking, names=lacking)
+        yield Duty.computed("kinds", "§ 18 MsV", None if lacking and None in tags else not lacking, names=lacking)
         yield self._declaration("double-counting", "§ 18 MsV")
 
     def _location(self) -> Iterator[Duty]:
         zoning, others = location_features(self.study, self.guide)
         if zoning:
             matters = self.model.p_values.get(zoning, 1) < self.study.model.significance
-            yield _computed("zones", "§ 19 Abs. 1 MsV", matters, names=(zoning,))
+            yield Duty.computed("zones", "§ 19 Abs. 1 MsV", matters, names=(zoning,))
         yield self._declaration("zoning", "§ 19 Abs. 2, 5 MsV" if zoning or others else "§ 19 Abs. 1 MsV")
         if zoning or others:
             yield self._declaration("zone-map", "§ 19 Abs. 3 MsV", stated=self.study.publication.directory)
@@ -192,14 +208,14 @@ class Checklist:
 
     def _documents(self) -> Iterator[Duty]:
         published, months = self.study.publication.published, law.PUBLICATION_MONTHS
-        yield _computed("documentation", "§ 20 Abs. 1, 2 MsV")
+        yield Duty.computed("documentation", "§ 20 Abs. 1, 2 MsV")
         yield self._declaration("personal-data", "§ 20 Abs. 3 MsV")
         yield self._declaration("online", "§ 21 Abs. 1 MsV")
         deadline = law.months_after(self.guide.reference_date, months.value)
-        yield _computed("publication", months.source, published <= deadline if published else None)
+        yield Duty.computed("publication", months.source, published <= deadline if published else None)
 
     def _own_standards(self) -> Iterator[Duty]:
         weak = insignificant(self.study, self.model, self.guide.questions)
-        yield _computed("significance", None, not weak, names=weak)
-        yield _computed("bias", None, not any(group.significant for group in self.bias))
-        yield _computed("coverage", None, not uneven_groups(self.study, self.validation))
+        yield Duty.computed("significance", None, not weak, names=weak)
+        yield Duty.computed("bias", None, not any(group.significant for group in self.bias))
+        yield Duty.computed("coverage", None, not uneven_groups(self.study, self.validation))

@@ -9,7 +9,6 @@ from guidebuilder.model.fit import Fit, Unit
 from guidebuilder.model.flats import root_mean_square
 from guidebuilder.model.inference import INTERCEPT, Inference
 from guidebuilder.records import Figure, Record
-from guidebuilder.tabulate.classes import equal_classes
 from guidebuilder.tabulate.estimation import Estimation
 
 _CURVE_POINTS = 61
@@ -107,9 +106,8 @@ def _cases(term: Term, fit: Fit) -> list[int]:
 def _smooth(term: Term, estimation: Estimation) -> Smooth:
     fit, inference, name = estimation.fit, estimation.inference, term.feature.name
     answers = fit.flats.answers[term.source]
-    # The ends are rounded outward, as each would otherwise be one flat's answer.
-    whole = equal_classes(name, answers, 1, estimation.layout.whole(name))
-    x = np.linspace(float(whole.starts[0]), float(whole.end), _CURVE_POINTS)
+    scale = estimation.layout.scale(name)
+    x = np.linspace(float(scale.start), float(scale.end), _CURVE_POINTS)
     effect, std_error, margin = (tuple(line.round(6)) for line in inference.curve(term, x))
     return Smooth(
         edf=fit.edf[term.rows].sum(),
@@ -117,5 +115,5 @@ def _smooth(term: Term, estimation: Estimation) -> Smooth:
         p_value=inference.p_value([term]),
         unit=fit.model.unit(term),
         curve=Curve(x=tuple(x), effect=effect, std_error=std_error, margin=margin),
-        flats=histogram(answers[np.broadcast_to(term.applies(fit.flats.answers), len(answers)) > 0]),
+        flats=histogram(answers[np.broadcast_to(term.applies(fit.flats.answers), len(answers)) > 0], (x[0], x[-1])),
     )

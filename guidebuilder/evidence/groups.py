@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from guidebuilder import law
 from guidebuilder.model.means import Mean
 from guidebuilder.records import Figure, Record
+from guidebuilder.sample.summary import public_decimals
 from guidebuilder.tabulate.estimation import Estimation
-from guidebuilder.tabulate.groups import groups
+from guidebuilder.tabulate.groups import groups, reportable
 from guidebuilder.tabulate.printed import printed_rents
 
 
@@ -21,25 +21,30 @@ class Bias(Record):
     upper: Figure | None
     significant: bool
 
+    @property
+    def size(self) -> float:
+        return abs(self.bias)
+
 
 def biases(estimation: Estimation) -> tuple[Bias, ...]:
     from statsmodels.stats.multitest import multipletests
 
     flats, guide, level = estimation.flats, estimation.guide, estimation.study.model.significance
     deviations = flats.rent - printed_rents(guide.tables, guide.unit, flats)
-    found = [(group, np.flatnonzero(group.members & ~np.isnan(deviations))) for group in groups(estimation)]
-    found = [(group, rows) for group, rows in found if len(rows) >= law.MIN_PUBLIC_FLATS]
-    means = [Mean.of(deviations[rows], flats.weights[rows], flats.units[rows]) for _, rows in found]
-    significant = multipletests([mean.p_value for mean in means], level, "holm")[0]
+    priced = ~np.isnan(deviations)
+    found, decimals = list(reportable(groups(estimation), priced)), public_decimals(priced)
+    means = [Mean.of(deviations[g.members], flats.weights[g.members], flats.units[g.members]) for g in found]
+    significant = multipletests([mean.p_value for mean in means], level, "holm")[0] if means else []
+    ends = ([end and round(end, decimals) for end in mean.interval(level)] for mean in means)
     return tuple(
         Bias(
             feature=group.feature,
             label=group.label,
-            count=len(rows),
-            bias=round(mean.value, 9),
-            lower=mean.interval(level)[0],
-            upper=mean.interval(level)[1],
+            count=group.members.sum(),
+            bias=round(round(mean.value, 9), decimals),
+            lower=lower,
+            upper=upper,
             significant=verdict,
         )
-        for (group, rows), mean, verdict in zip(found, means, significant, strict=True)
+        for group, mean, (lower, upper), verdict in zip(found, means, ends, significant, strict=True)
     )

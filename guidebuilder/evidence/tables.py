@@ -12,7 +12,7 @@ from guidebuilder.guide import Classes, Guide
 from guidebuilder.guide.forms import Unit, applied
 from guidebuilder.model.flats import root_mean_square
 from guidebuilder.records import Figure, Record
-from guidebuilder.sample.summary import public_count
+from guidebuilder.sample.summary import public_count, public_decimals
 from guidebuilder.tabulate.estimation import Estimation
 from guidebuilder.tabulate.layout import cell_numbers
 from guidebuilder.tabulate.printed import refused, span_ends, table_values
@@ -86,15 +86,15 @@ def summarise_tables(estimation: Estimation) -> TableSummary:
         lowest_bound=_lowest_bound(guide),
         rents=histogram(flats.rent),
         deviations=histogram(deviations),
-        calibration=tuple(_calibration(printed[priced], rent, weights)),
+        calibration=tuple(_calibration(printed[priced], rent, weights, public_decimals(priced))),
         example=_example(estimation),
     )
 
 
-def _calibration(printed: Floats, rent: Floats, weights: Floats) -> Iterator[Calibration]:
+def _calibration(printed: Floats, rent: Floats, weights: Floats, decimals: int) -> Iterator[Calibration]:
     order = np.argsort(printed, kind="stable")
     for part in np.array_split(order, min(10, len(order) // law.MIN_PUBLIC_FLATS)):
-        means = np.average([printed[part], rent[part]], axis=1, weights=weights[part])
+        means = np.average([printed[part], rent[part]], axis=1, weights=weights[part]).round(9).round(decimals)
         yield Calibration(count=len(part), printed=means[0], observed=means[1])
 
 

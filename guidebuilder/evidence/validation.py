@@ -5,14 +5,13 @@ from typing import get_args
 
 import numpy as np
 
-from guidebuilder import law
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide.forms import Form
 from guidebuilder.model.flats import root_mean_square
 from guidebuilder.records import Figure, Record
 from guidebuilder.sample.summary import public_count, public_mean
 from guidebuilder.tabulate.estimation import Estimation
-from guidebuilder.tabulate.groups import Group
+from guidebuilder.tabulate.groups import Group, reportable
 from guidebuilder.tabulate.printed import refused, span_ends
 
 
@@ -46,7 +45,6 @@ def held_out(whole: Estimation, form: Form, groups: Sequence[Group] = ()) -> Hel
         lower, upper = span_ends(estimation.guide, test, rents)
         errors[rows], outside[rows] = test.rent - rents, refused(estimation.guide, test, lower)
         within[rows] = (lower <= test.rent) & (test.rent <= upper)
-    covered = ((group, group.members & ~outside) for group in groups)
     return HeldOut(
         rmse=root_mean_square(errors, flats.weights),
         bias=np.average(errors, weights=flats.weights),
@@ -56,11 +54,10 @@ def held_out(whole: Estimation, form: Form, groups: Sequence[Group] = ()) -> Hel
             Coverage(
                 feature=group.feature,
                 label=group.label,
-                count=int(rows.sum()),
-                coverage=np.average(within[rows], weights=flats.weights[rows]),
+                count=int(group.members.sum()),
+                coverage=np.average(within[group.members], weights=flats.weights[group.members]),
             )
-            for group, rows in covered
-            if rows.sum() >= law.MIN_PUBLIC_FLATS
+            for group in reportable(groups, ~outside)
         ),
     )
 

@@ -71,7 +71,7 @@ def is_built(guide: Guide) -> bool:
         and all(table.unit == guide.unit and len(table.axes) in (1, 2) for table in guide.surcharges)
         and not any(axis.strict or axis.open_start or axis.open_end for axis in classes)
         and all(_as_built(table) for table in guide.all_tables)
-        and all(question.decimals is None for question in guide.questions.values())
+        and all(q.decimals is None or (q.decimals, q.rounding) == (0, "down") for q in guide.questions.values())
         and span.lower.axes == span.upper.axes
         and (span.unit != "rent" or bool(has_span_in_cells(guide) and guide.base.counts and not guide.surcharges))
     )

@@ -143,6 +143,7 @@ def _conditions(flats: Flats, name: str) -> Iterator[Condition]:
     if feature.is_number:
         # It is cut in two near its median, at a value that can be a class edge.
         edge = float(np.round(np.median(answers), 0 if np.ptp(answers) >= 5 else 2))
+        edge = edge if (answers % 1).any() else float(np.ceil(edge))
         if not answers.min() < edge <= answers.max():
             edge = float(answers[answers > answers.min()].min())
         yield Condition(flats.position(name), 1, f"{name}=≥{edge:g}", edge)

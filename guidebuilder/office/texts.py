@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from guidebuilder.errors import GuidebuilderError, quoted, refuse, suggestion
 from guidebuilder.office.places import PLACES
 from guidebuilder.spelling import decoded
+from guidebuilder.study.values import is_placeholder
 from guidebuilder.survey.cells import header_key
 
 MAX_TEXT_BYTES = 300_000
@@ -32,8 +33,13 @@ def read_texts(files: Mapping[str, bytes]) -> dict[str, str]:
                 )
             elif place in texts:
                 problems.append(f"{file}, line {line}: there is already a text for {quoted(heading)}. Join the two.")
-            elif any(character.isalnum() for character in text):
+            elif not is_placeholder(text):
                 texts[place] = text
+            elif any(character.isalnum() for character in text):
+                problems.append(
+                    f"{file}, line {line}: the text for {quoted(heading)} is a placeholder, or has a note to do. "
+                    "Write it out, or put it between <!-- and --> until then."
+                )
     refuse(problems)
     return texts
 

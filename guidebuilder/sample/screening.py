@@ -17,6 +17,8 @@ from guidebuilder.study import Study
 from guidebuilder.survey.schema import Checked, violations
 from guidebuilder.survey.table import Survey
 
+_REASONS = {"de": "Auffälliger Wert", "en": "Unusual value"}
+
 
 def group_codes(study: Study, name: str, sizes: Iterable[str]) -> list[str]:
     """The codes in the survey that the groups of a stratification or margin stand for."""
@@ -80,7 +82,7 @@ class Screening:
         alternative = f'  # or "{other}", if you have checked that it is right' if other else ""
         return (
             f'add this to the study:\n    [[decisions]]\n    {target}\n    action = "{action}"{alternative}\n'
-            '    reason = "…"'
+            f'    reason = "{_REASONS[self._study.guide.language]}"  # add what you found; the justification prints it'
         )
 
     def _checked(self) -> Iterator[Checked]:

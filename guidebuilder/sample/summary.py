@@ -25,6 +25,11 @@ def public_mean(values: Floats, weights: Floats | None = None) -> float | None:
     return float(np.average(values, weights=weights)) if len(values) >= law.MIN_PUBLIC_FLATS else None
 
 
+def public_decimals(among: Mask) -> int:
+    """For a mean rent of these flats. If just a few are left out, exact means and the total would give their rents."""
+    return 2 if public_count((~among).sum()) is None else 9
+
+
 class Excluded(Record):
     kind: Kind
     reason: str

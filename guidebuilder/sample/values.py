@@ -7,12 +7,12 @@ in a vocabulary. What depends on an unknown is unknown, unless every possible an
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
 
-from guidebuilder.arrays import Floats, Indices, Mask
+from guidebuilder.arrays import Floats, Indices, Mask, half_up
 from guidebuilder.errors import quoted, suggestion
 from guidebuilder.expressions import Node
 from guidebuilder.spelling import code, level_index
@@ -43,10 +43,6 @@ def _calendar(days: Floats) -> Floats:
     """Dates as numbers of the form 20260501."""
     dates = pd.DatetimeIndex(pd.to_datetime(days, unit="D"))
     return np.asarray(dates.year * 1e4 + dates.month * 100 + dates.day, dtype=np.float64)
-
-
-def _round_half_up(values: Floats, digits: Floats) -> Floats:
-    return np.copysign(np.floor(np.round(np.abs(values) * 10**digits, 6) + 0.5) / 10**digits, values, dtype=np.float64)
 
 
 def _default(value: Floats, other: Floats) -> Floats:
@@ -81,7 +77,7 @@ _OPERATIONS: dict[str, Callable[..., Floats]] = {
     "min": lambda *values: reduce(np.minimum, values),
     "missing": lambda value: np.isnan(value).astype(np.float64),
     "recode": _recode,
-    "round": _arithmetic(_round_half_up),
+    "round": _arithmetic(partial(half_up, trusted=6)),
     "year": lambda days: _calendar(days) // 1e4,
     "years_between": lambda start, end: (_calendar(end) - _calendar(start)) // 1e4,
 }

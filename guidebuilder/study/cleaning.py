@@ -8,12 +8,12 @@ from pydantic import Field, model_validator
 from guidebuilder.errors import quoted
 from guidebuilder.records import Record
 from guidebuilder.spelling import code, fold
-from guidebuilder.study.values import Codes, Count, Counts, Name, Positive, Reason
+from guidebuilder.study.values import Codes, Count, Counts, Name, Positive, Reason, Statement
 
 
 class Exclusion(Record):
     when: str
-    reason: Reason
+    reason: Statement
     kind: Literal["scope", "plausibility"] = "scope"
     provision: Name | None = None
 
@@ -22,7 +22,7 @@ class Decision(Record):
     """What the office decided about single rows, named by identifier or by their row in the file."""
 
     action: Literal["exclude", "keep"]
-    reason: Reason
+    reason: Statement
     ids: Codes = ()
     rows: Counts = ()
     file: Reason | None = None
@@ -41,7 +41,7 @@ class OutlierSettings(Record):
     flag_above: Annotated[Positive, Field(ge=2)] = 3.5
     influence_above: Positive = 0.1
     remove_above: Annotated[Positive, Field(ge=2)] | None = None
-    reason: Reason | None = None
+    reason: Statement | None = None
 
     @model_validator(mode="after")
     def _reasoned(self) -> Self:

@@ -14,14 +14,14 @@ from guidebuilder.errors import quoted
 from guidebuilder.guide.forms import Form
 from guidebuilder.records import Record
 from guidebuilder.spelling import NO_ANSWER, code
-from guidebuilder.study.values import Code, Counts, Name, Names, Prose
+from guidebuilder.study.values import Code, Counts, Description, Name, Names, Prose
 
 
 class FeatureSettings(Record):
     kind: Literal["spline", "linear", "flag", "category"]
     label: Name | None = None
     unit: Annotated[Prose, Field(max_length=20)] = ""
-    definition: Prose = ""
+    definition: Description = ""
     legal: Literal["type", "size", "fittings", "condition", "location", "energy", "extra-legal"] | None = None
     sign: Literal["+", "-"] | None = None
     levels: dict[Name, Code] = {}

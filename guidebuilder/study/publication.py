@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from guidebuilder.records import Day, Record
-from guidebuilder.study.values import Count, Name, Names, Paths, Reason
+from guidebuilder.study.values import Count, Name, Names, Paths, Reason, Statement
 
 MAX_DIRECTORY_COLUMNS = 5
 
@@ -15,9 +15,9 @@ MAX_DIRECTORY_COLUMNS = 5
 class Recognition(Record):
     """Who has recognised the guide as qualified, and when, in the office's words."""
 
-    authority: Reason | None = None
-    landlords: Reason | None = None
-    tenants: Reason | None = None
+    authority: Statement | None = None
+    landlords: Statement | None = None
+    tenants: Statement | None = None
 
     @property
     def given(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import StrictBool, StrictFloat, model_validator
 
 from guidebuilder.records import Record
-from guidebuilder.study.values import Code, Codes, Count, Name, Names, Paths, Prose, Reason
+from guidebuilder.study.values import Code, Codes, Count, Description, Name, Names, Paths, Reason
 
 DecimalSign = Literal[".", ","]
 DateOrder = Literal["day-first", "month-first"]
@@ -15,7 +15,7 @@ class SurveySettings(Record):
     file: Paths
     sheet: Names = ()
     delimiter: Literal[";", ",", "\t", "|", " "] | None = None
-    source: Prose = ""
+    source: Description = ""
     rent: Name | None = None
     rent_per_m2: Name | None = None
     area: Name

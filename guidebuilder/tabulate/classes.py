@@ -1,7 +1,10 @@
 """Cuts a curve into the classes of a printed table."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from decimal import Decimal
+from math import ceil, floor
+from typing import Self
 
 import numpy as np
 
@@ -17,13 +20,46 @@ _EVEN_SHARE = 0.05
 _MAX_EDGES = 1000
 
 
+@dataclass(frozen=True)
+class Scale:
+    """A number's edges are multiples of `step`, and its tables reach from `start` to `end`."""
+
+    feature: str
+    step: Decimal
+    start: Decimal
+    end: Decimal
+
+    @classmethod
+    def of(cls, name: str, answers: Floats, whole: bool, latest: int | None = None) -> Self:
+        """An end that too few flats reach moves out to a round value, so that it gives no flat's answer away.
+
+        A year does not move beyond `latest`.
+        """
+        step = _step(answers, whole)
+        low, high = floor(_in_steps(answers.min(), step)), ceil(_in_steps(answers.max(), step))
+        coarse = 5 if high - low >= 20 else 2
+        start, end = low * step, high * step
+        if (answers < float(start + step)).sum() < law.MIN_PUBLIC_FLATS:
+            start = floor(low / coarse) * coarse * step
+        if (answers > float(end - step)).sum() < law.MIN_PUBLIC_FLATS:
+            outward = ceil(high / coarse) * coarse * step
+            end = outward if latest is None else max(end, min(outward, Decimal(latest)))
+        return cls(name, step, start, end)
+
+    def classes(self, cuts: Iterable[Decimal]) -> Classes:
+        return Classes(feature=self.feature, starts=(self.start, *cuts), end=self.end)
+
+
+def _in_steps(value: float, step: Decimal) -> Decimal:
+    return Decimal(repr(float(value))) / step
+
+
 def choose_classes(
-    name: str, answers: Floats, weights: Floats, curves: Iterable[Callable[[Floats], Floats]], most: int, whole: bool
+    scale: Scale, answers: Floats, weights: Floats, curves: Iterable[Callable[[Floats], Floats]], most: int
 ) -> Classes:
     """The fewest classes that follow the curves closely, or else the best `most`, by dynamic programming."""
-    step = _step(answers, whole)
-    low, high = (Decimal(repr(float(value))) / step for value in (answers.min(), answers.max()))
-    edges = [index * step for index in range(int(low.__floor__()), int(high.__floor__()) + 1)]
+    low, high = (floor(_in_steps(value, scale.step)) for value in (answers.min(), answers.max()))
+    edges = [index * scale.step for index in range(low, high + 1)]
     grid = np.array(edges, dtype=np.float64)
     cell = grid.searchsorted(answers, side="right") - 1
     shares, even = (1 - _EVEN_SHARE) * weights / weights.sum(), _EVEN_SHARE / len(grid)
@@ -39,11 +75,7 @@ def choose_classes(
         at_flats, at_edges = curve(answers), curve(grid)
         first, second = (totals(shares * at_flats**power, even * at_edges**power) for power in (1, 2))
         cost += second - first**2 / mass
-    return Classes(
-        feature=name,
-        starts=tuple(edges[index] for index in _best_cuts(cost, most)),
-        end=high.__ceil__() * step,
-    )
+    return scale.classes(edges[index] for index in _best_cuts(cost, most))
 
 
 def _step(answers: Floats, whole: bool) -> Decimal:
@@ -66,7 +98,7 @@ def _best_cuts(cost: Floats, most: int) -> list[int]:
     cuts = [len(cost) - 1]
     for choice in reversed(previous):
         cuts.append(int(choice[cuts[-1]]))
-    return [0, *reversed(cuts[1:])]
+    return cuts[:0:-1]
 
 
 def stated_classes(name: str, edges: tuple[float, ...]) -> Classes:
@@ -92,16 +124,16 @@ def stated_class_problems(name: str, edges: tuple[float, ...], answers: Floats, 
         )
 
 
-def equal_classes(name: str, answers: Floats, count: int, whole: bool) -> Classes:
+def equal_classes(scale: Scale, answers: Floats, count: int) -> Classes:
     """Up to `count` classes with about equally many flats, and none with too few to be reported."""
-    step = _step(answers, whole)
-    low, *cuts, high = (Decimal(repr(float(q))) / step for q in np.quantile(answers, np.linspace(0, 1, count + 1)))
-    starts = [low.__floor__() * step]
-    for edge in (round(cut) * step for cut in cuts):
+    starts, step = [scale.start], scale.step
+    for edge in (
+        round(_in_steps(cut, step)) * step for cut in np.quantile(answers, np.linspace(0, 1, count + 1)[1:-1])
+    ):
         below = ((answers >= float(starts[-1])) & (answers < float(edge))).sum()
         if min(below, (answers >= float(edge)).sum()) >= law.MIN_PUBLIC_FLATS:
             starts.append(edge)
-    return Classes(feature=name, starts=tuple(starts), end=high.__ceil__() * step)
+    return scale.classes(starts[1:])
 
 
 def positions(axis: Axis, answers: Floats) -> Indices:

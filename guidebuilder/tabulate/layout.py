@@ -11,8 +11,10 @@ from guidebuilder.guide.forms import DECIMALS, Form, Unit
 from guidebuilder.model.flats import Flats
 from guidebuilder.sample.plan import holds_years
 from guidebuilder.study import Study
-from guidebuilder.tabulate.classes import equal_classes, positions, stated_class_problems, stated_classes
+from guidebuilder.tabulate.classes import Scale, equal_classes, positions, stated_class_problems, stated_classes
 from guidebuilder.tabulate.rounding import Role, Rounding
+
+_LONGEST_COUNT = 50  # whole answers over a wider range are taken for rounded measurements
 
 
 class Layout:
@@ -33,17 +35,29 @@ class Layout:
                     "definition": feature.definition,
                     "levels": feature.levels,
                 }
+                | ({"decimals": 0, "rounding": "down"} if self._counts(name) and not dated else {})
             )
         return questions
 
-    def whole(self, name: str) -> bool:
+    def _counts(self, name: str) -> bool:
+        """Whether it is a number such as rooms or the floor, whose classes read "1 to 2" and not "1 to under 3"."""
+        feature, answers = self.study.features[name], self.flats[name]
+        if not feature.is_number or name == self.study.survey.area or np.ptp(answers) > _LONGEST_COUNT:
+            return False
+        return not (np.append(answers, feature.classes) % 1).any()
+
+    def scale(self, name: str) -> Scale:
+        latest = self.study.guide.reference_date.year if self.questions[name].kind == "year" else None
+        return Scale.of(name, self.flats[name], self._whole(name), latest)
+
+    def _whole(self, name: str) -> bool:
         """Whether class edges must be whole numbers."""
         return name == self.study.survey.area or self.questions[name].kind == "year"
 
     def problems(self) -> Iterator[str]:
         for name, feature in self.study.features.items():
             if feature.classes:
-                yield from stated_class_problems(name, feature.classes, self.flats[name], self.whole(name))
+                yield from stated_class_problems(name, feature.classes, self.flats[name], self._whole(name))
 
     def given_axis(self, name: str) -> Axis | None:
         """A flag's or category's answers, or the study's own classes."""
@@ -56,7 +70,7 @@ class Layout:
         """A flag's or category's answers, or `count` classes of about equal size."""
         if choices := self.questions[name].choices:
             return Choices(feature=name, answers=choices)
-        return equal_classes(name, self.flats[name], count, self.whole(name))
+        return equal_classes(self.scale(name), self.flats[name], count)
 
     def table(self, role: Role, axes: Sequence[Axis], values: Floats, unit: Unit, thin: Mask | None = None) -> Table:
         shape = [len(axis) for axis in axes]

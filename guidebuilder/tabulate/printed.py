@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from guidebuilder.arrays import Floats, Mask
+from guidebuilder.arrays import Floats, Mask, half_up
 from guidebuilder.guide import Classes, Guide, Table
 from guidebuilder.guide.forms import Unit, applied
 from guidebuilder.model.flats import Flats
 from guidebuilder.tabulate.layout import cell_numbers
+
+_TRUSTED = 8  # places of a cent; a product of factors really has that many
 
 
 def table_values(table: Table) -> Floats:
@@ -22,12 +24,12 @@ def printed_rents(tables: Sequence[Table], unit: Unit, flats: Flats, answers: Fl
     rents = base
     for values in surcharges:
         rents = applied(unit, values, rents, base)
-    return _to_cents(rents)
+    return half_up(rents, 2, _TRUSTED)
 
 
 def span_ends(guide: Guide, flats: Flats, rents: Floats) -> list[Floats]:
     ends = (table_values(table)[cell_numbers(table.axes, flats)] for table in (guide.span.lower, guide.span.upper))
-    return [_to_cents(applied(guide.span.unit, values, rents, rents)) for values in ends]
+    return [half_up(applied(guide.span.unit, values, rents, rents), 2, _TRUSTED) for values in ends]
 
 
 def refused(guide: Guide, flats: Flats, lower: Floats) -> Mask:
@@ -36,8 +38,3 @@ def refused(guide: Guide, flats: Flats, lower: Floats) -> Mask:
     for axis in (axis for axis in guide.axes if isinstance(axis, Classes)):
         outside |= (flats[axis.feature] < float(axis.starts[0])) | (flats[axis.feature] > float(axis.end))
     return outside
-
-
-def _to_cents(rents: Floats) -> Floats:
-    cents: Floats = np.copysign(np.floor(np.round(np.abs(rents) * 100, 8) + 0.5), rents) / 100
-    return cents

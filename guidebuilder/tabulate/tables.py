@@ -66,7 +66,7 @@ class _Tables:
         if axis := self._layout.given_axis(name):
             return axis
         curves = (partial(self._in_euros, term) for term in self._model.terms_of(effect))
-        return choose_classes(name, flats[name], flats.weights, curves, most, self._layout.whole(name))
+        return choose_classes(self._layout.scale(name), flats[name], flats.weights, curves, most)
 
     def _by(self, name: str, term: Term) -> Axis:
         """An interaction's second axis. A number keeps its range, in two classes."""
