@@ -13,3 +13,9 @@ def half_up(values: Floats, decimals: Floats | int, trusted: int) -> Floats:
     scale = 10.0**decimals
     rounded: Floats = np.copysign(np.floor(np.round(np.abs(values) * scale, trusted) + 0.5) / scale, values)
     return rounded
+
+
+def round_width(least: float) -> float:
+    """The next width that is 1, 2 or 5 times a power of ten."""
+    magnitude = 10.0 ** np.floor(np.log10(least))
+    return float(next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= least))

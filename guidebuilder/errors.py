@@ -1,15 +1,8 @@
 """Refusals, and the phrases that they share. Each problem says where it is and what to do."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile
 
 
 class GuidebuilderError(ValueError):
@@ -36,48 +29,6 @@ def collecting(problems: list[str]) -> Iterator[None]:
         yield
     except GuidebuilderError as error:
         problems.extend(error.problems)
-
-
-def read_file(path: Path, limit: int) -> bytes:
-    try:
-        if path.stat().st_size > limit:
-            raise GuidebuilderError(f"{path}: the file is larger than the limit of {limit / 1e6:,.0f} MB.")
-        return path.read_bytes()
-    except OSError as error:
-        raise GuidebuilderError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
-
-
-def require_unpacked_size(workbook: "ZipFile", source: str, limit: int) -> None:
-    if sum(member.file_size for member in workbook.infolist()) > limit:
-        raise GuidebuilderError(f"{source}: unpacks to more than the limit of {limit / 1e6:,.0f} MB. Save it as CSV.")
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise GuidebuilderError(f"{path}: cannot be written ({error.strerror}).") from error
-
-
-def require_new(path: Path) -> None:
-    """Before long work, so that it is not lost."""
-    if path.exists():
-        raise GuidebuilderError(f"{path}: already exists. Name another file, or move it away.")
-    if not path.parent.is_dir():
-        raise GuidebuilderError(f"{path}: there is no folder {path.parent}. Check the path.")
-
-
-def write_new(path: Path, content: bytes, private: bool = False) -> None:
-    """It replaces no file, and leaves no half of one. A `private` file is its owner's alone."""
-    with writing(path):
-        file = open(path, "xb", opener=partial(os.open, mode=0o600 if private else 0o666))  # noqa: SIM115
-        try:
-            with file:
-                file.write(content)
-        except BaseException:
-            path.unlink()
-            raise
 
 
 def listing(items: Iterable[object], limit: int = 12, total: int | None = None, last: str = "and") -> str:

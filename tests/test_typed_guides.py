@@ -15,6 +15,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 import tomli_w
+import xlsxwriter
 from support import SHARED, needs_shared
 
 from guidebuilder import Guide, GuidebuilderError
@@ -330,6 +331,17 @@ def test_a_workbook_is_read_but_not_a_percentage_that_it_stores_as_a_fraction(tm
     percentages = [base | {"sheet": "Alter", "unit": "percent"}]
     with pytest.raises(GuidebuilderError, match=r"can mean -0\.07 % or -7 %"):
         typed(tmp_path, questions={"area": AREA, "year": YEAR}, base=base, surcharges=percentages)
+
+
+def test_a_surcharge_whose_formula_was_never_calculated_is_not_read_as_zero(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for row, values in enumerate([["Baujahr", "Zuschlag"], ["bis 1990", -0.3], ["ab 1991", "=0.2+0.3"]]):
+            sheet.write_row(row, 0, values)
+    base = {"source": "T", "by": "area", "values": {"bis 50": 8, "über 50": 7}}
+    surcharges = [{"source": "Z", "file": "t.xlsx", "unit": "euro"}]
+    with pytest.raises(GuidebuilderError, match="cell B3 has a formula that was never calculated"):
+        typed(tmp_path, questions={"area": AREA, "year": YEAR}, base=base, surcharges=surcharges)
 
 
 def test_a_table_past_the_limit_is_refused(tmp_path):

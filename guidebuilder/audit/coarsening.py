@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from guidebuilder.arrays import Floats, Indices, Mask
+from guidebuilder.arrays import Floats, Indices, Mask, round_width
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,10 @@ def round_edges(values: Floats, step: float, least: int) -> Floats:
 
 
 def round_step(values: Floats) -> float:
-    """1, 2 or 5 times a power of ten, for at most about 40 classes. Whole numbers get a whole step."""
+    """For at most about 40 classes. Whole numbers get a whole step."""
     known = values[np.isfinite(values)]
     width = float(np.ptp(np.quantile(known, [0.01, 0.99]))) if len(known) else 0
-    rough = max(width / 40, 1e-6 if (known % 1).any() else 1)
-    magnitude = 10.0 ** np.floor(np.log10(rough))
-    return float(next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= rough))
+    return round_width(max(width / 40, 1e-6 if (known % 1).any() else 1))
 
 
 def classes(values: Floats, edges: Floats) -> Indices:

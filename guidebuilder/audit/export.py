@@ -8,7 +8,8 @@ from pathlib import Path
 from guidebuilder.audit.differences import in_rows
 from guidebuilder.audit.disclosure import Coarsening, disclose
 from guidebuilder.audit.update import is_update
-from guidebuilder.errors import GuidebuilderError, listing, refuse, writing
+from guidebuilder.errors import GuidebuilderError, listing, refuse
+from guidebuilder.files import OWNER, write_new, writing
 from guidebuilder.law import MIN_PUBLIC_FLATS
 from guidebuilder.pipeline.adjustment import Adjustment
 from guidebuilder.pipeline.stages import Stages
@@ -93,9 +94,8 @@ def _write(files: Mapping[Path, bytes], replace: bool) -> None:
     first = next(iter(files))
     with writing(first), tempfile.TemporaryDirectory(prefix=".exporting-", dir=first.parent) as staging:
         for path, content in files.items():
-            Path(staging, path.name).touch(0o600)
-            Path(staging, path.name).write_bytes(content)
+            write_new(Path(staging, path.name), [content], OWNER, named=path)
         for path in files:
             if not replace:
-                path.touch(0o600, exist_ok=False)  # fails where another export got there first
+                path.touch(OWNER, exist_ok=False)  # fails where another export got there first
             Path(staging, path.name).replace(path)

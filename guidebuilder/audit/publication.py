@@ -6,7 +6,8 @@ from pathlib import Path
 from guidebuilder.audit.documents import prints_digest
 from guidebuilder.audit.signatures import check_signatures
 from guidebuilder.casework.provenance import Provenance
-from guidebuilder.errors import GuidebuilderError, read_file
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.files import read_file
 from guidebuilder.guide import Guide
 from guidebuilder.seal import archive
 from guidebuilder.seal.inspection import MAX_PDF_BYTES, inspect_signatures

@@ -14,8 +14,9 @@ from guidebuilder.audit.recomputation import NAMES, check_recomputation
 from guidebuilder.audit.signatures import check_signatures
 from guidebuilder.audit.update import check_update, expected_of_update, is_update
 from guidebuilder.audit.verdict import Check, Subject, Verdict
-from guidebuilder.errors import GuidebuilderError, quoted, read_file
+from guidebuilder.errors import GuidebuilderError, quoted
 from guidebuilder.evidence.results import Results
+from guidebuilder.files import read_file
 from guidebuilder.guide import Guide
 from guidebuilder.office.voice import DIRECTORY, LOGO, TEXTS, Voice
 from guidebuilder.pipeline.adjustment import PREVIOUS, SETTINGS

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, Strict, model_validator
 
-from guidebuilder.errors import GuidebuilderError, quoted, read_file
+from guidebuilder.errors import GuidebuilderError, quoted
+from guidebuilder.files import read_file
 from guidebuilder.guide import Question
 from guidebuilder.guide.labels import Language
 from guidebuilder.guide.rounding import Money, Number

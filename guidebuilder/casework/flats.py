@@ -11,7 +11,8 @@ import numpy as np
 
 from guidebuilder.casework.coded import Coded
 from guidebuilder.casework.facts import read_changes
-from guidebuilder.errors import GuidebuilderError, collecting, listing, quoted, read_file, refuse
+from guidebuilder.errors import GuidebuilderError, collecting, listing, quoted, refuse
+from guidebuilder.files import read_file
 from guidebuilder.guide import Assessment, Guide, Question
 from guidebuilder.spelling import FLAG_WORDS, NO_ANSWER, NO_ANSWER_WORDS, code, level_index
 from guidebuilder.survey.cells import MAX_FILE_BYTES, Cells, Request, header_key

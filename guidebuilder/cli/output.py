@@ -1,11 +1,11 @@
 """A file that the user names for a command to write."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from guidebuilder.errors import GuidebuilderError, listing, writing
+from guidebuilder.errors import GuidebuilderError, listing
+from guidebuilder.files import replace_file, write_new, writing
 
 
 @dataclass(frozen=True)
@@ -26,17 +26,7 @@ class Output:
             raise GuidebuilderError(f"{self.path}: is there already. Name another file, or add --replace.")
 
     def save(self, parts: Iterable[bytes]) -> None:
-        """An earlier file stays until the new one is whole, and hands on its permissions."""
         with writing(self.path):
             path = self.path.resolve()
             path.parent.mkdir(parents=True, exist_ok=True)
-            earlier = self.replace and path.exists()
-            draft = path.with_name(f".{path.name}.{os.getpid()}") if earlier else path
-            draft.touch(path.stat().st_mode if earlier else 0o666, exist_ok=False)
-            try:
-                with draft.open("wb") as file:
-                    file.writelines(parts)
-                draft.replace(path)
-            except BaseException:
-                draft.unlink()
-                raise
+            (replace_file if self.replace and path.exists() else write_new)(path, parts)

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NoReturn
 
 from guidebuilder.cli.changes import Snapshot, show_changes
+from guidebuilder.cli.fit import show_fit
 from guidebuilder.cli.interruption import stop_if_pressed
-from guidebuilder.cli.stages import show_fit
 from guidebuilder.cli.terminal import refusal_text, say
-from guidebuilder.errors import GuidebuilderError, listing, read_file
+from guidebuilder.errors import GuidebuilderError, listing
+from guidebuilder.files import read_file
 from guidebuilder.pipeline.stages import Stages
 
 _POLL_SECONDS = 0.025

@@ -6,7 +6,8 @@ from pathlib import Path
 from guidebuilder.audit.verdict import Verdict
 from guidebuilder.audit.verify import verify
 from guidebuilder.demo.generator import survey_files
-from guidebuilder.errors import GuidebuilderError, writing
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.files import writing
 from guidebuilder.pipeline.build import Build, build
 from guidebuilder.progress import Progress
 from guidebuilder.seal.folder import require_free

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from guidebuilder.draft.profile import Profile, profile
 from guidebuilder.draft.proposal import Proposal, propose
-from guidebuilder.errors import GuidebuilderError, printable, read_file, write_new, writing
+from guidebuilder.errors import GuidebuilderError, printable
 from guidebuilder.expressions import EPOCH
+from guidebuilder.files import read_file, write_new
 from guidebuilder.survey.cells import MAX_FILE_BYTES, Request, header_key
 from guidebuilder.survey.files import read_cells
 
@@ -46,12 +47,10 @@ def write_draft(
     usable = [i for i, header in enumerate(headers) if 0 < len(header) <= 200 and uses[header_key(header)] == 1]
     proposal = propose([profile(headers[index], cells.column(index)) for index in usable], rent, area)
     path = Path(os.path.relpath(survey, out.parent)).as_posix()
-    with writing(out), out.open("x", encoding="utf-8") as file:
-        file.writelines(f"{printable(line)}\n" for line in _lines(proposal, path, sheet, today))
+    write_new(out, (f"{printable(line)}\n".encode() for line in _lines(proposal, path, sheet, today)))
     # A copy beside the study works offline, and moves with the folder.
     if not os.path.lexists(schema := out.with_name(_SCHEMA)):
-        with writing(schema):
-            write_new(schema, (files("guidebuilder.schemas") / _SCHEMA).read_bytes())
+        write_new(schema, [(files("guidebuilder.schemas") / _SCHEMA).read_bytes()])
     return proposal
 
 

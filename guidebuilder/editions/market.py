@@ -10,6 +10,7 @@ import numpy as np
 from guidebuilder import law
 from guidebuilder.arrays import Floats, Indices, Mask
 from guidebuilder.errors import GuidebuilderError, listing, quoted, refuse
+from guidebuilder.evidence.groups import significant_by_holm
 from guidebuilder.guide import Guide
 from guidebuilder.guide.rounding import rounded
 from guidebuilder.model.flats import Feature, Flats
@@ -110,7 +111,7 @@ class Priced:
         scores = ratios if centre == "mean" else np.sign(ratios - ratio)
         groups = [(label, rows) for label, rows in self._groups() if min(rows.sum(), (~rows).sum()) >= MIN_FLATS]
         tests = [_against_others(scores, weights, flats, rows) for _, rows in groups]
-        differs = _holm(np.array(tests), level)
+        differs = significant_by_holm(tests, level)
         return Market(
             centre=centre,
             mean_rent=flats.mean_rent,
@@ -158,13 +159,6 @@ def _against_others(scores: Floats, weights: Floats, flats: Flats, members: Mask
     influence = np.where(members, (scores - own.value) / share, (others.value - scores) / (1 - share))
     error = Mean.of(influence, weights, flats.units).error
     return Mean(own.value - others.value, error, min(own.degrees, others.degrees)).p_value
-
-
-def _holm(p_values: Floats, level: float) -> Mask:
-    """From the smallest upwards, until one misses its share of the level."""
-    order = np.argsort(p_values)
-    passed: Mask = np.logical_and.accumulate(p_values[order] * np.arange(len(order), 0, -1) <= level)
-    return passed[np.argsort(order)]
 
 
 def _answers(guide: Guide, study: Study, flats: Flats) -> dict[str, list[float] | list[str]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from guidebuilder.arrays import Floats
+from guidebuilder.arrays import Floats, round_width
 from guidebuilder.records import Figure, Record
 from guidebuilder.sample.dropped import joined
 
@@ -18,9 +18,7 @@ class Bin(Record):
 def histogram(values: Floats, reach: tuple[float, float] = (np.inf, -np.inf)) -> tuple[Bin, ...]:
     """Bins of a round width. One with too few flats is joined to the next, and the outer ones cover `reach`."""
     values = np.round(values, 9)
-    rough = max(float(np.ptp(values)), 1e-6) / _ABOUT
-    magnitude = 10 ** np.floor(np.log10(rough))
-    width = next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= rough)
+    width = round_width(max(float(np.ptp(values)), 1e-6) / _ABOUT)
     cell = np.floor(np.round(values / width, 6)).astype(np.intp)
     cell = np.minimum(cell, max(int(np.ceil(np.round(values.max() / width, 6))) - 1, cell.min()))  # top edge included
     counts = np.bincount(cell - cell.min())

@@ -27,14 +27,12 @@ class Bias(Record):
 
 
 def biases(estimation: Estimation) -> tuple[Bias, ...]:
-    from statsmodels.stats.multitest import multipletests
-
     flats, guide, level = estimation.flats, estimation.guide, estimation.study.model.significance
     deviations = flats.rent - printed_rents(guide.tables, guide.unit, flats)
     priced = ~np.isnan(deviations)
     found, decimals = list(reportable(groups(estimation), priced)), public_decimals(priced)
     means = [Mean.of(deviations[g.members], flats.weights[g.members], flats.units[g.members]) for g in found]
-    significant = multipletests([mean.p_value for mean in means], level, "holm")[0] if means else []
+    significant = significant_by_holm([mean.p_value for mean in means], level)
     ends = ([end and round(end, decimals) for end in mean.interval(level)] for mean in means)
     return tuple(
         Bias(
@@ -48,3 +46,9 @@ def biases(estimation: Estimation) -> tuple[Bias, ...]:
         )
         for group, mean, (lower, upper), verdict in zip(found, means, ends, significant, strict=True)
     )
+
+
+def significant_by_holm(p_values: list[float], level: float) -> list[bool]:
+    from statsmodels.stats.multitest import multipletests
+
+    return list(multipletests(p_values, level, "holm")[0]) if p_values else []

@@ -10,7 +10,8 @@ from typing import Literal, Self
 
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from guidebuilder.errors import GuidebuilderError, read_file
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.files import read_file
 from guidebuilder.guide.consistency import inconsistencies
 from guidebuilder.guide.forms import SURCHARGE_UNITS, Form, Unit
 from guidebuilder.guide.labels import WORDS, Labels, Language

@@ -13,7 +13,8 @@ from guidebuilder.editions.market import Market, Priced
 from guidebuilder.editions.results import UpdateResults, duties, sample_duties
 from guidebuilder.editions.scaling import Ratio, date_problems, updated
 from guidebuilder.editions.settings import UpdateSettings
-from guidebuilder.errors import GuidebuilderError, quoted, read_file, refuse
+from guidebuilder.errors import GuidebuilderError, quoted, refuse
+from guidebuilder.files import read_file
 from guidebuilder.guide import Guide
 from guidebuilder.office.voice import Voice
 from guidebuilder.pipeline.inheritance import Predecessor

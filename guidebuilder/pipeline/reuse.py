@@ -19,7 +19,8 @@ from typing import Any
 import numpy as np
 
 from guidebuilder.challengers.scores import Benchmark
-from guidebuilder.errors import GuidebuilderError, read_file
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.files import read_file
 from guidebuilder.pipeline.stages import Stages
 from guidebuilder.records import Record, load_json
 from guidebuilder.seal.archive import RESULTS

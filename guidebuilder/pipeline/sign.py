@@ -5,19 +5,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from guidebuilder.errors import GuidebuilderError, listing, read_file, refuse
+from guidebuilder.errors import GuidebuilderError, listing, refuse
+from guidebuilder.files import read_file, replace_file
 from guidebuilder.seal import archive
 from guidebuilder.seal.certificates import unfit_for_signing
-from guidebuilder.seal.folder import (
-    ARCHIVE,
-    PUBLIC,
-    PUBLIC_FILES,
-    RESTRICTED,
-    amend,
-    locked,
-    replace_file,
-    was_interrupted,
-)
+from guidebuilder.seal.folder import ARCHIVE, PUBLIC, PUBLIC_FILES, RESTRICTED, amend, locked, was_interrupted
 from guidebuilder.seal.imprint import last_page
 from guidebuilder.seal.inspection import MAX_PDF_BYTES, Signature, inspect_signatures
 from guidebuilder.seal.keys import SigningKey
@@ -58,7 +50,7 @@ def sign(
     if path.resolve().parent.name == PUBLIC and path.name in archive.PDFS and (folder / RESTRICTED / ARCHIVE).exists():
         raise GuidebuilderError(f"{path}: belongs to a build. Sign the folder {folder}, so that its archive keeps up.")
     signed = _signed(path, read_file(path, MAX_PDF_BYTES), means)
-    replace_file(path, signed)
+    replace_file(path, [signed])
     return Signed({path: inspect_signatures(signed).signatures}, None)
 
 

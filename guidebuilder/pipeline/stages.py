@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from guidebuilder.arrays import Floats
 from guidebuilder.challengers.scores import Benchmark
-from guidebuilder.errors import GuidebuilderError, quoted, read_file
+from guidebuilder.errors import GuidebuilderError, quoted
 from guidebuilder.evidence.checklist import Checklist, Duty
 from guidebuilder.evidence.choices import summarise_selection
 from guidebuilder.evidence.diagnostics import diagnose
@@ -22,6 +22,7 @@ from guidebuilder.evidence.results import Results
 from guidebuilder.evidence.sensitivity import sensitivity
 from guidebuilder.evidence.tables import TableSummary, summarise_tables
 from guidebuilder.evidence.validation import HeldOut, compare_forms, held_out
+from guidebuilder.files import read_file
 from guidebuilder.guide import Guide
 from guidebuilder.office.voice import Voice
 from guidebuilder.progress import Phase, Progress, silent

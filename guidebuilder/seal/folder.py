@@ -16,7 +16,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from guidebuilder.errors import GuidebuilderError, listing, refuse, writing
+from guidebuilder.errors import GuidebuilderError, listing, refuse
+from guidebuilder.files import write_new, writing
 from guidebuilder.progress import uninterrupted
 
 PUBLIC, RESTRICTED = "public", "restricted"
@@ -70,7 +71,7 @@ def publish(folder: Path, public: Mapping[str, bytes], restricted: Mapping[str, 
         with _staging(folder) as new:
             for part, files in ((PUBLIC, public), (RESTRICTED, restricted)):
                 for name, content in files.items():
-                    _write(new / part / name, content, _MODES[part])
+                    write_new(new / part / name, [content], _MODES[part], named=folder)
 
 
 def amend(folder: Path, public: Mapping[str, bytes], restricted: Mapping[str, bytes]) -> None:
@@ -83,26 +84,8 @@ def amend(folder: Path, public: Mapping[str, bytes], restricted: Mapping[str, by
                 if path.is_dir():
                     shutil.copytree(path, new / part / path.name, symlinks=True)
                 else:
-                    _write(new / part / path.name, files.get(path.name) or path.read_bytes(), _MODES[part])
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """In one step, and open to nobody who could not read the earlier file."""
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    with writing(path):
-        try:
-            _write(draft, content, path.stat().st_mode)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-def _write(path: Path, content: bytes, mode: int) -> None:
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode & 0o666)) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+                    content = files.get(path.name) or path.read_bytes()
+                    write_new(new / part / path.name, [content], _MODES[part], named=folder)
 
 
 @contextmanager

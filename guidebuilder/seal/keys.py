@@ -18,7 +18,8 @@ from cryptography.x509.oid import NameOID
 from pyhanko.sign.signers import Signer, SimpleSigner
 from pyhanko_certvalidator.registry import SimpleCertificateStore
 
-from guidebuilder.errors import GuidebuilderError, read_file, refuse
+from guidebuilder.errors import GuidebuilderError, refuse
+from guidebuilder.files import read_file
 from guidebuilder.seal.certificates import TEST_UNIT, chain_of, is_test, signer_name, to_asn1, unfit_for_signing
 from guidebuilder.seal.proof import Proof
 from guidebuilder.seal.tokens import PIN_VARIABLE, Token

@@ -17,7 +17,8 @@ from pyhanko_certvalidator.policy_decl import NO_REVOCATION, CertRevTrustPolicy,
 from pyhanko_certvalidator.revinfo.validate_crl import verify_crl
 from pyhanko_certvalidator.revinfo.validate_ocsp import verify_ocsp_response
 
-from guidebuilder.errors import GuidebuilderError, read_file
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.files import read_file
 from guidebuilder.seal.certificates import is_root, to_asn1
 
 _MAX_BYTES = 20_000_000

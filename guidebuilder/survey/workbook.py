@@ -1,23 +1,20 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import zipfile
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
-from guidebuilder.errors import listing, quoted, require_unpacked_size, suggestion
-from guidebuilder.guide.formulas import require_calculated
+from guidebuilder.errors import listing, quoted, suggestion
 from guidebuilder.spelling import fold
 from guidebuilder.survey.cells import HEADER_SEARCH_ROWS, MAX_UNPACKED_BYTES, Cells, Column, Request
+from guidebuilder.workbooks import require_readable
 
 
 def read_workbook(content: bytes, request: Request) -> Cells:
-    with zipfile.ZipFile(io.BytesIO(content)) as package:
-        require_unpacked_size(package, request.name, MAX_UNPACKED_BYTES)
-        require_calculated(package, request.name)
+    require_readable(content, request.name, MAX_UNPACKED_BYTES)
     sheet = _survey_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content)), request)
     grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     header_row = request.header_row(grid)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from guidebuilder.cli import VERIFICATION_FAILED
 from guidebuilder.cli.commands.options import AsJson, Jobs
-from guidebuilder.errors import require_new, write_new
+from guidebuilder.files import EVERYONE, OWNER, require_new, write_new
 from guidebuilder.progress import BENCHMARK, VERIFY
 
 
@@ -52,7 +52,7 @@ def verify(
     if out:
         from guidebuilder.audit.report import audit_pdf
 
-        write_new(out, audit_pdf(verdict, date.today()), private=not verdict.passed)
+        write_new(out, [audit_pdf(verdict, date.today())], EVERYONE if verdict.passed else OWNER)
     if as_json:
         print_json(**dict(verdict))
     else:

@@ -21,7 +21,7 @@ def init(
     """Draft a study file from a survey's columns."""
     from datetime import date
 
-    from guidebuilder.cli.stages import show_draft
+    from guidebuilder.cli.draft import show_draft
     from guidebuilder.draft.write import write_draft
 
     show_draft(write_draft(survey, out, date.today(), rent, area, sheet), out)
@@ -30,7 +30,7 @@ def init(
 def check(study: StudyFile, survey: SurveyFile = None, as_json: AsJson = False) -> None:
     """Validate the survey and show which rows are excluded."""
     defer_numpy_tools()
-    from guidebuilder.cli.stages import show_check
+    from guidebuilder.cli.check import show_check
     from guidebuilder.pipeline.stages import Stages
 
     show_check(Stages.from_files(study, survey), as_json)
@@ -47,7 +47,7 @@ def fit(
     if watch and as_json:
         raise GuidebuilderError("--watch shows one fit after another, and --json prints a single one. Leave one out.")
     defer_numpy_tools()
-    from guidebuilder.cli.stages import show_fit
+    from guidebuilder.cli.fit import show_fit
     from guidebuilder.pipeline.stages import Stages
 
     if watch:

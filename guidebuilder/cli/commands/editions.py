@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from guidebuilder.cli.commands.options import AsJson, Jobs, Replace, SurveyFile
 from guidebuilder.cli.commands.signing import Signing, with_signing
-from guidebuilder.errors import GuidebuilderError, require_new, write_new
+from guidebuilder.errors import GuidebuilderError
+from guidebuilder.files import require_new, write_new
 
 
 @with_signing
@@ -66,7 +67,7 @@ def compare(
     if out:
         from guidebuilder.report.comparison import comparison_figure
 
-        write_new(out, comparison_figure(comparison, kind))
+        write_new(out, [comparison_figure(comparison, kind)])
     if as_json:
         print_json(**dict(comparison))
     else:

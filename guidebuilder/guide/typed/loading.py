@@ -9,7 +9,8 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from guidebuilder.errors import GuidebuilderError, collecting, listing, read_file, refuse
+from guidebuilder.errors import GuidebuilderError, collecting, listing, refuse
+from guidebuilder.files import read_file
 from guidebuilder.guide.format import MAX_TABLES, Guide
 from guidebuilder.guide.forms import SURCHARGE_UNITS, Unit
 from guidebuilder.guide.questions import NO, YES

@@ -6,8 +6,10 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from guidebuilder.errors import GuidebuilderError, listing, quoted, read_file, require_unpacked_size, suggestion
+from guidebuilder.errors import GuidebuilderError, listing, quoted, suggestion
+from guidebuilder.files import read_file
 from guidebuilder.spelling import decoded, fold
+from guidebuilder.workbooks import require_readable
 
 MAX_FILE_BYTES, MAX_UNPACKED_BYTES = 2_000_000, 20_000_000
 MAX_CELLS = MAX_ROWS = 20_000
@@ -58,8 +60,7 @@ def _worksheet(content: bytes, name: str, sheet: str | None) -> list[list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as package:
-            require_unpacked_size(package, name, MAX_UNPACKED_BYTES)
+        require_readable(content, name, MAX_UNPACKED_BYTES)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = [found for found in workbook.sheet_names if not sheet or fold(found) == fold(sheet)]
         if sheet and not names:

@@ -1,5 +1,6 @@
-"""Formulas in a workbook that nobody has calculated. A reader would take each for an empty cell or a zero."""
+"""What is checked before any workbook is read: its size, and formulas that a reader would take for nothing or zero."""
 
+import io
 import re
 import zipfile
 
@@ -15,8 +16,16 @@ _ANY_FORMULA = re.compile(rb"f[ >](?<=[<:]f.)")  # far quicker to rule out
 _BARE_IN_ODS = re.compile(rb"<table:table-cell(?![^<>]*value-type)(?=[^<>]* table:formula=)[^<>]*/>")
 
 
-def require_calculated(package: zipfile.ZipFile, name: str) -> None:
-    """Call it once the size of the package is known to be bearable."""
+def require_readable(content: bytes, name: str, most_unpacked: int) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as package:
+        if sum(part.file_size for part in package.infolist()) > most_unpacked:
+            raise GuidebuilderError(
+                f"{name}: unpacks to more than the limit of {most_unpacked / 1e6:,.0f} MB. Save it as CSV."
+            )
+        _require_calculated(package, name)
+
+
+def _require_calculated(package: zipfile.ZipFile, name: str) -> None:
     parts = package.namelist()
     doubtful = "xl/workbook.xml" in parts and bool(_NOT_CALCULATED.search(package.read("xl/workbook.xml")))
     # Reading each part to its end also finds one that is larger than it says.

@@ -1,18 +1,12 @@
-"""What `init`, `check` and `fit` print."""
+"""What `check` prints."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from guidebuilder import law
-from guidebuilder.cli.tables import show_tables
 from guidebuilder.cli.terminal import print_json, print_table, say, say_if_synthetic
-from guidebuilder.errors import GuidebuilderError, listing
 from guidebuilder.pipeline.stages import Stages
-
-if TYPE_CHECKING:
-    from guidebuilder.draft.proposal import Proposal
 
 _REASONS = {
     "duplicate": "further response with the same identifier",
@@ -22,18 +16,6 @@ _REASONS = {
     "incomplete": "incomplete answers",
 }
 _MOST_FLAGGED = 20
-
-
-def show_draft(proposal: "Proposal", study: Path) -> None:
-    say(f"Wrote {study}. Read each line marked GUESS, above all the municipality and the reference date.")
-    say(f"Rent: {proposal.rent.header}. Area: {proposal.area.header}.")
-    say(f"Features: {listing((column.header for column, _ in proposal.features), 100)}.")
-    try:
-        sample = Stages.from_files(study).sample_summary
-    except GuidebuilderError as error:
-        say(f"\nBefore the study runs, these need your decision:\n\n{error}")
-    else:
-        say(f"It runs, with {sample.n_used:,} of {sample.n_read:,} rows. Next: guidebuilder check {study}")
 
 
 def show_check(stages: Stages, as_json: bool) -> None:
@@ -82,7 +64,7 @@ def show_check(stages: Stages, as_json: bool) -> None:
             f"{kinds[group.label]}: "
             + (f"{group.weighted:.1%}." if group.weighted else f"under {law.MIN_PUBLIC_FLATS} flats.")
         )
-    _show_notices(stages)
+    show_notices(stages)
 
 
 def _flagged(stages: Stages) -> list[dict[str, Any]]:
@@ -104,57 +86,6 @@ def _flagged(stages: Stages) -> list[dict[str, Any]]:
     ]
 
 
-def _show_notices(stages: Stages) -> None:
+def show_notices(stages: Stages) -> None:
     for notice in stages.sample.values.notices():
         say(f"Note: {notice}")
-
-
-def show_fit(stages: Stages, compare: bool, as_json: bool) -> None:
-    names = ("synthetic", "sample", "model", "selection", "tables", *["forms"] * compare)
-    guide, parts = stages.guide, {name: stages.part(name) for name in names}
-    if as_json:
-        print_json(**parts, guide=guide, notices=list(stages.sample.values.notices()))
-        return
-    sample, model, tables = stages.sample_summary, stages.model_summary, parts["tables"]
-    say_if_synthetic(guide.synthetic)
-    say(f"{sample.n_used:,} of {sample.n_read:,} rows used. Form: {guide.form}.")
-    if guide.form == "table":
-        say("The tests are those of an additive regression, which plays no part in the table.")
-    say(f"Adjusted R² {model.adjusted_r2:.3f}. Leave-one-out error {model.loo_rmse:.4f} €/m².\n")
-    if selection := parts["selection"]:
-        reasons = {step.effect: f" ({step.reason})" for step in selection.steps}
-        outcomes = (
-            (name, c.outcome + reasons.get(name, ""), "" if c.frequency is None else f"{c.frequency:.0%}")
-            for name, c in selection.candidates.items()
-        )
-        print_table("Selection", ("", "Outcome", f"Chosen in {selection.resamples} resamples"), outcomes, 2)
-    amounts = (
-        (name, c.unit, c.cases, f"{c.estimate:+.4f}", f"{c.std_error:.4f}", f"{c.p_value:.4f}")
-        for name, c in model.coefficients.items()
-    )
-    print_table("Coefficients", ("", "Unit", "Flats", "Estimate", "Std. error", "p"), amounts, 2)
-    wholes = [(name, f"{s.edf:.2f} of {s.max_edf}", f"{s.p_value:.4f}") for name, s in model.smooths.items()]
-    wholes += [(n, "", f"{p:.4f}") for n, p in model.p_values.items() if n not in model.coefficients | model.smooths]
-    if wholes:
-        print_table("Curves and categories as a whole", ("", "edf", "p"), wholes)
-    if any(":" in name for name in model.p_values):
-        say("Where a feature has an interaction, its own figures are those of the other feature's reference level.\n")
-    show_tables(guide)
-    say(f"Tables minus regression: mean {tables.mean_difference:+.3f}, RMS {tables.rms_difference:.3f} €/m².")
-    if compare:
-        rows = (
-            (
-                form,
-                f"{r.rmse:.3f}",
-                f"{r.bias:+.3f}",
-                f"{r.coverage or 0:.1%}",
-                "under 5" if r.refused is None else r.refused,
-            )
-            if r
-            else (form, "cannot be fitted", "", "", "")
-            for form, r in parts["forms"].items()
-        )
-        print_table(
-            "\nEach form's printed guide on held-out flats", ("", "Error", "Bias", "Within span", "Refused"), rows
-        )
-    _show_notices(stages)
