@@ -4,11 +4,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from time import perf_counter
+from warnings import catch_warnings
 
 import numpy as np
 import pygam
 from fit import pygam_terms
-from surveys import write_study
+from studies import Kind, write
 from threadpoolctl import threadpool_limits
 from timing import seconds
 
@@ -25,6 +26,7 @@ from guidebuilder.tabulate.estimation import Estimation
 
 def corruptions(subject: Subject, flats: Flats, threats: Threats) -> Iterator[tuple[int, Floats, object]]:
     """Every wrong answer that a loop must try to reach the same result, and the flats for which it counts."""
+    probes = {} if subject.forest else subject.probes(flats, threats.ranges(flats))
     for threat in threats.each:
         own = threat.corruptions(flats)
         yield from ((threat.row, values, allowed) for values, allowed in zip(own.values, own.allowed, strict=True))
@@ -35,7 +37,7 @@ def corruptions(subject: Subject, flats: Flats, threats: Threats) -> Iterator[tu
             cuts = [tree.threshold[(tree.left >= 0) & (tree.column == column)] for tree in forest.trees]
             points = np.unique(np.concatenate([*cuts, [np.inf]]).clip(*threat.ends))
         else:
-            points = np.unique(subject.probes(flats, {threat.row: threat.ends})[threat.row])
+            points = np.unique(probes[threat.row])
         yield from ((threat.row, np.full(len(flats), point), True) for point in points)
 
 
@@ -64,6 +66,7 @@ def attacks(whole: Estimation, threats: Threats) -> None:
             times[side] = perf_counter() - start
         totals += times
         gap = results[0] / results[1] - 1
+        assert abs(gap) < 1e-6, f"{name}: the attack and the loop differ by {gap:.0e}"
         print(f"  {name:<18} {1000 * times[0]:6.0f} ms {times[1] / times[0]:7.1f}x  differ by {gap:.0e}")
     print(f"attacks with one wrong answer, all models: {totals[1] / totals[0]:.0f} times as fast as the plain loop")
 
@@ -89,8 +92,8 @@ def leave_one_out(whole: Estimation, threats: Threats) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-        stages = Stages.from_files(write_study(Path(scratch), 3400, 19, 30))
+    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1), catch_warnings(action="ignore"):
+        stages = Stages.from_files(write(Path(scratch), Kind(), 3400, seed=7))
         print(f"{len(stages.sample.flats):,} flats")
         for compare in (attacks, leave_one_out):
             compare(stages.estimation, Threats.of(stages.study, stages.sample.flats))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from surveys import write_study
+from studies import Kind, write
 from timing import seconds
 
 from guidebuilder.demo.run import write_inputs
@@ -24,7 +24,7 @@ def render(stages: Stages, voice: Voice, results: Results) -> None:
 def main(folder: Path) -> None:
     for name, study in (
         ("Musterstadt", write_inputs(folder / "demo")),
-        ("40 features", write_study(folder, 800, 40, 45)),
+        ("40 features", write(folder / "wide", Kind(features=40), 800, seed=7)),
     ):
         stages = Stages.from_files(study)
         results = stages.results()

@@ -5,7 +5,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from surveys import flats, write_study
+from studies import Kind, write
+from surveys import flats
 from threadpoolctl import threadpool_limits
 from timing import seconds
 
@@ -37,4 +38,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         cost("Musterstadt, with weights and clusters", Stages.from_files(write_inputs(Path(scratch))))
         for count in (500, 3000, 30_000):
-            cost(f"{count:,} x 19", Stages.from_files(write_study(Path(scratch), count, 19, 30)))
+            cost(f"{count:,} x 19", Stages.from_files(write(Path(scratch), Kind(), count, seed=7)))

@@ -45,7 +45,7 @@ def write(folder: Path, kind: Kind, count: int, seed: int) -> Path:
         **{name: pd.Categorical.from_codes(table[name], pd.Index(["nein", "ja"])) for name in flags},
         **{f"other{number}": random.integers(0, 500, count) for number in range(5)},
     )
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     if kind.suffix == "xlsx":
         table.to_excel(folder / survey["file"], index=False)
     else:

@@ -1,7 +1,5 @@
 """Seeded synthetic surveys of any size, unlike the demo's, for timing."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -32,31 +30,3 @@ def weights_and_landlords(count: int, seed: int) -> pd.DataFrame:
     company, owner = random.geometric(0.08, count), -random.integers(0, count, count)
     landlord = np.where(random.random(count) < 0.4, company, owner)
     return pd.DataFrame({"weight": random.lognormal(0, 0.5, count), "landlord": landlord})
-
-
-def write_study(folder: Path, count: int, features: int, columns: int, suffix: str = "csv") -> Path:
-    """A German export of `columns` columns, of which the study uses an identifier, a date and the features."""
-    table = flats(count, features)
-    random = np.random.default_rng(1)
-    flags = [name for name in table.columns if name.startswith("flag")]
-    table["rent"] = (table["rent"] * table["area"]).round(2)
-    table[flags] = np.where(table[flags], "ja", "nein")
-    table["id"] = [f"F-{number}" for number in range(count)]
-    days = pd.date_range("2019-06-01", "2026-05-01").strftime("%d.%m.%Y")
-    table["start"] = days[random.integers(0, len(days), count)]
-    for number in range(columns - table.shape[1]):
-        table[f"other{number}"] = random.integers(0, 500, count)
-    folder.mkdir(parents=True, exist_ok=True)
-    if suffix == "xlsx":
-        table.to_excel(folder / "survey.xlsx", index=False)
-    else:
-        table.to_csv(folder / "survey.csv", sep=";", decimal=",", index=False)
-    lines = [
-        'format = 1\n[guide]\nmunicipality = "Zeitstadt"\nreference_date = 2026-05-01\nsynthetic = true',
-        f'[survey]\nfile = "survey.{suffix}"\nrent = "rent"\narea = "area"\nid = "id"\ntenancy_start = "start"',
-        '[features]\narea = { kind = "spline" }\nyear = { kind = "spline" }',
-        'location = { kind = "category", levels = { 1 = "einfach", 2 = "mittel", 3 = "gut" } }',
-        *(f'{name} = {{ kind = "flag" }}' for name in flags),
-    ]
-    (folder / "study.toml").write_text("\n".join(lines), encoding="utf-8")
-    return folder / "study.toml"
