@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
 
+from assess import random_flats
 from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
 from cryptography.hazmat.primitives.serialization import NoEncryption, pkcs12
 from processes import Cost, delay_after_saving, measure
@@ -30,8 +31,8 @@ new = { month = "2027-09", value = 127.9, base = 2020 }
 source = "Invented"
 """
 
-QUICK = ("init", "check", "fit", "Rscript", "watch")
-LONG = ("benchmark", "build", "rebuild", "sign", "verify", "verify-quick", "export")
+QUICK = ("init", "check", "fit", "Rscript", "watch", "assess-flats")
+LONG = ("benchmark", "build", "rebuild", "sign", "verify", "verify-quick", "export", "update")
 KINDS = {
     "plain": Kind(),
     "wide": Kind(features=60, splines=5, weighted=True),
@@ -45,7 +46,7 @@ SINGLES = ("help", "musterstadt", "published")
 # What runs by default: each kind of input, its number of flats, and the commands. Options reach all other mixes.
 PLAN: list[tuple[str, int, tuple[str, ...]]] = [
     *(("plain", count, QUICK + LONG) for count in (500, 3000, 30_000)),
-    *(("plain", count, ("check", "fit", "Rscript")) for count in (100_000, 1_000_000)),
+    *(("plain", count, ("init", "check", "fit", "Rscript", "assess-flats")) for count in (100_000, 1_000_000)),
     *((name, count, ("fit", "Rscript", "watch")) for name in list(KINDS)[1:] for count in (3000, 30_000)),
     *(("xlsx", count, ("init", "check")) for count in (3000, 30_000)),
     ("wide", 500, ("build",)),
@@ -72,7 +73,7 @@ def write_key(folder: Path) -> tuple[Path, Path]:
     return file, certificate
 
 
-def commands(study: Path, kind: Kind, wanted: Collection[str], runs: int) -> Iterator[tuple[str, Cost]]:
+def commands(study: Path, kind: Kind, count: int, wanted: Collection[str], runs: int) -> Iterator[tuple[str, Cost]]:
     """`rebuild` follows a change of wording. A command that needs a build, or a signed one, gets it first."""
     folder = study.parent
     survey, out, (key, certificate) = folder / f"survey.{kind.suffix}", folder / "out", write_key(folder)
@@ -87,6 +88,19 @@ def commands(study: Path, kind: Kind, wanted: Collection[str], runs: int) -> Ite
         study.write_text(study.read_text(encoding="utf-8").replace("Zeitstadt", "Neustadt"), encoding="utf-8")
         return built
 
+    def price() -> Cost:
+        guide, file = EUROHEIM / "guide.toml", folder / "flats.csv"
+        random_flats(guidebuilder.Guide.load(guide), count).to_csv(file, index=False)
+        return ours("assess", guide, "--flats", file, "--out", folder / "priced.csv")
+
+    def update() -> Cost:
+        """The same survey serves as the new sample."""
+        build()
+        later = study.read_text(encoding="utf-8").replace("2026-05-01", "2026-11-01")
+        (folder / "later.toml").write_text(later, encoding="utf-8")
+        (folder / "update.toml").write_text('format = 1\nsample.study = "later.toml"', encoding="utf-8")
+        return ours("update", archive, folder / "update.toml", "--out", folder / "updated")
+
     build = cache(lambda: ours("build", study, "--out", out))
     sign = cache(lambda: after(build, "sign", out, "--key", key))
     tasks: dict[str, Callable[[], Cost]] = {
@@ -95,6 +109,7 @@ def commands(study: Path, kind: Kind, wanted: Collection[str], runs: int) -> Ite
         "fit": lambda: ours("fit", study, runs=runs),
         "Rscript": lambda: mgcv(survey, runs),
         "watch": lambda: delay_after_saving([*GUIDEBUILDER, "fit", study, "--watch"], study, b"Ctrl-C ends it", 3),
+        "assess-flats": price,
         "benchmark": lambda: ours("benchmark", study),
         "build": build,
         "rebuild": lambda: after(reword, "build", study, "--out", out, "--replace"),
@@ -102,6 +117,7 @@ def commands(study: Path, kind: Kind, wanted: Collection[str], runs: int) -> Ite
         "verify": lambda: after(sign, "verify", archive, "--trust", certificate),
         "verify-quick": lambda: after(sign, "verify", archive, "--trust", certificate, "--quick"),
         "export": lambda: after(build, "export", archive, "--out", folder / "disclosure.csv"),
+        "update": update,
     }
     if kind.suffix != "csv" or kind.form != "additive":
         del tasks["Rscript"]  # it would not do the same job
@@ -109,10 +125,11 @@ def commands(study: Path, kind: Kind, wanted: Collection[str], runs: int) -> Ite
 
 
 def on_a_published_guide(folder: Path) -> Iterator[tuple[str, Cost]]:
-    """The commands that see no survey. assess.py times the pricing of flats."""
+    """The commands that see no survey. `update` goes by the index, and assess.py times one flat."""
     guide, settings, updated = EUROHEIM / "guide.toml", folder / "update.toml", folder / "updated"
     settings.write_text(UPDATE, encoding="utf-8")
     yield "tables", ours("tables", guide, runs=3)
+    yield "calculator", ours("calculator", guide, "--out", folder / "calculator.html")
     yield "assess --case", ours("assess", guide, "--case", EUROHEIM / "case.toml", "--out", folder / "report.pdf")
     yield "update", ours("update", guide, settings, "--out", updated)
     yield "compare", ours("compare", guide, updated / "public" / "guide.json", runs=3)
@@ -157,7 +174,7 @@ def main(folder: Path) -> None:
     costs: dict[tuple[str, int, str], Cost] = {}
     for number, (name, count, wanted) in enumerate(entry for entry in plan if set(entry[2]) - set(SINGLES)):
         study = write(folder / str(number), KINDS[name], count, given.seed + number)
-        for command, cost in commands(study, KINDS[name], wanted, 3 if count <= 3000 else 1):
+        for command, cost in commands(study, KINDS[name], count, wanted, 3 if count <= 3000 else 1):
             costs[name, count, command] = cost
             fit = command == "Rscript" and costs.get((name, count, "fit"))
             remark = f"fit takes {fit.seconds / cost.seconds:.2f} times as long" if fit else ""

@@ -49,7 +49,8 @@ def test_each_flat_gets_the_cents_or_the_reason_of_the_single_call(tmp_path, kin
     for row, name in enumerate([*guide.questions] * 3):
         flats.loc[row // 2, name] = ("", "k.A.", "1.234", "0", "9999")[row % 5]
     flats.to_csv(tmp_path / "flats.csv", index=False)
-    priced = price_flats(guide, read := Flats.read(guide, tmp_path / "flats.csv"))
+    read = Flats.read(guide, tmp_path / "flats.csv")
+    priced = price_flats(guide, read.said)
     listed = json.loads("".join(portfolio_json(guide, read, priced)))
     for row, answers in enumerate(flats.drop(columns="id").to_dict("records")):
         try:

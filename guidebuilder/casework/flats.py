@@ -11,9 +11,9 @@ import numpy as np
 
 from guidebuilder.casework.coded import Coded
 from guidebuilder.casework.facts import read_changes
-from guidebuilder.errors import GuidebuilderError, collecting, listing, quoted, refuse
+from guidebuilder.errors import collecting, listing, quoted, refuse
 from guidebuilder.files import read_file
-from guidebuilder.guide import Assessment, Guide, Question
+from guidebuilder.guide import Guide, Question
 from guidebuilder.spelling import FLAG_WORDS, NO_ANSWER, NO_ANSWER_WORDS, code, level_index
 from guidebuilder.survey.cells import MAX_FILE_BYTES, Cells, Request, header_key
 from guidebuilder.survey.files import read_cells
@@ -61,13 +61,6 @@ class Flats:
             )
         refuse(problems)
         return cls(cells, columns, said)
-
-    def assess(self, guide: Guide, row: int) -> Assessment | str:
-        """The single call for one row, or the reason for its refusal."""
-        try:
-            return guide.assess({name: column[row] for name, column in self.said.items()})
-        except GuidebuilderError as error:
-            return " ".join(error.problems)
 
 
 def _column_of(guide: Guide, name: str, cells: Cells, file: str) -> int | None:

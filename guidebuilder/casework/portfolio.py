@@ -9,13 +9,15 @@ import numpy as np
 
 from guidebuilder.arrays import Indices, Mask
 from guidebuilder.casework.coded import Coded, combinations
-from guidebuilder.casework.flats import Flats
 from guidebuilder.casework.sums import rents_and_spans
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.guide import Guide, Question, Table
 from guidebuilder.guide.answers import as_looked_up
 from guidebuilder.guide.arithmetic import EXACT
 from guidebuilder.guide.questions import YES, Answer
+
+Said = Mapping[str, Coded]
+"""For each question, what one would give the single call."""
 
 FIGURES = ("rent_per_m2", "lower", "upper", "monthly_rent", "monthly_lower", "monthly_upper")
 
@@ -39,13 +41,13 @@ class Portfolio:
         return self.errors.test(bool)
 
 
-def price_flats(guide: Guide, flats: Flats) -> Portfolio:
-    count = len(flats)
-    answers = {name: flats.said[name].map(_reader(name, question)) for name, question in guide.questions.items()}
+def price_flats(guide: Guide, said: Said) -> Portfolio:
+    count = len(said[guide.area].which)
+    answers = {name: said[name].map(_reader(name, question)) for name, question in guide.questions.items()}
     looked_up = _looked_up(guide, answers)
     cells = [_cells(table, looked_up, count) for table in guide.all_tables]
     values = [_values(table, at) for table, at in zip(guide.all_tables, cells, strict=True)]
-    faults = list(_faults(guide, flats, looked_up))
+    faults = list(_faults(guide, said, looked_up))
     unread = np.any([fault >= 0 for fault in faults], axis=0)
     faults += [np.where(~unread & value.test(lambda v: v is None), value.which, -1) for value in values]
     fine = np.all([fault < 0 for fault in faults], axis=0)
@@ -61,7 +63,7 @@ def price_flats(guide: Guide, flats: Flats) -> Portfolio:
     return Portfolio(
         dict(zip(FIGURES, (*rents, *monthly), strict=True)),
         np.any(thin, axis=0) & fine,
-        _reasons(guide, flats, faults, ~fine),
+        _reasons(guide, said, faults, ~fine),
         area.spread(fine),
         looked_up,
         values,
@@ -110,23 +112,29 @@ def _values(table: Table, cells: Indices) -> Coded:
     return Coded([value for row in table.values for value in row], cells)
 
 
-def _faults(guide: Guide, flats: Flats, looked_up: Mapping[str, Coded]) -> Iterator[Indices]:
+def _faults(guide: Guide, said: Said, looked_up: Mapping[str, Coded]) -> Iterator[Indices]:
     """For each way in which answers can be wrong: −1, or a number that flats with the same fault share."""
     limits = guide.limits
     for name in guide.questions:
         wrong = looked_up[name].test(lambda answer: answer is None)
         if name in limits:
             wrong |= looked_up[name].test(lambda answer, covered=limits[name]: covered.index(answer) is None)
-        yield np.where(wrong, flats.said[name].which, -1)
+        yield np.where(wrong, said[name].which, -1)
     for group in guide.exclusive:
         ticks = [looked_up[name].test(_is_yes) for name in group]
         yield from (np.where(tick & (np.sum(ticks, axis=0) > 1), 0, -1) for tick in ticks)
 
 
-def _reasons(guide: Guide, flats: Flats, faults: Sequence[Indices], refused: Mask) -> Coded:
+def _reasons(guide: Guide, said: Said, faults: Sequence[Indices], refused: Mask) -> Coded:
     """What the single call says about one flat of each kind."""
     rows = np.flatnonzero(refused)
     first, which = combinations([fault[rows] + 1 for fault in faults])
-    reasons = [flats.assess(guide, row) for row in rows[first]]
-    assert all(isinstance(reason, str) for reason in reasons)
-    return Coded(reasons, which).spread(refused)
+    return Coded([_refusal(guide, said, row) for row in rows[first]], which).spread(refused)
+
+
+def _refusal(guide: Guide, said: Said, row: int) -> str:
+    try:
+        guide.assess({name: column[row] for name, column in said.items()})
+    except GuidebuilderError as error:
+        return " ".join(error.problems)
+    raise AssertionError("The single call prices a flat that the portfolio refuses.")

@@ -16,7 +16,7 @@ _REASONS_SHOWN = 5
 
 
 def run_portfolio(guide: Guide, flats: Flats, out: Output | None, as_json: bool) -> None:
-    priced = price_flats(guide, flats)
+    priced = price_flats(guide, flats.said)
     if out and (suffix := out.path.suffix.lower()) != ".json":
         out.save([(portfolio_csv if suffix == ".csv" else portfolio_xlsx)(guide, flats, priced)])
     elif out:

@@ -80,14 +80,13 @@ def profile(header: str, column: Column) -> Profile:
 
 
 def _text(header: str, words: Words, answered: Mask, no_answers: tuple[str, ...]) -> Profile:
-    position: dict[str, int] = {}
-    levels: dict[str, str] = {}
+    encoded = words.codes.filter(answered).dictionary_encode()
+    keys, position = encoded.dictionary, np.asarray(encoded.indices)
+    spellings = words.text.filter(answered).take(np.unique(position, return_index=True)[1]).to_pylist()
+    levels = {word: words.labels.get(key, word) for word, key in zip(spellings, keys.to_pylist(), strict=True)}
     values = np.full(len(words), np.nan)
-    for index, word in zip(np.flatnonzero(answered), words.text.filter(answered).to_pylist(), strict=True):
-        if code(word) not in position:
-            position[code(word)] = len(position)
-            levels[word] = words.labels.get(code(word), word)
-        values[index] = position[code(word)]
+    values[answered] = position
     values = values[words.which]
-    given = pa.array([code(label) for label in levels.values()]).take(values[~np.isnan(values)].astype(np.intp))
+    meant = pa.array([code(label) for label in levels.values()]) if words.labels else keys
+    given = meant.take(values[~np.isnan(values)].astype(np.intp))
     return Profile(header, "text", values, levels, no_answers, False, personal_sign([header], given, len(values)))

@@ -33,6 +33,7 @@ _ROLES = {
     "price_bound": (r"bindung|gebunden|sozial|gef(ö|oe)rdert|subsid|price.?bound", ("flag",)),
     "weight": (r"gewicht|weight|hochrechnung", ("number",)),
 }
+_PLENTY = 20_000  # rows, to see whether a column restates the rent
 _MOST_LEVELS = 12
 _MOST_NUMBERED_LEVELS = 8
 
@@ -73,7 +74,8 @@ def propose(columns: Sequence[Profile], rent: str | None, area: str | None) -> P
         kind = _feature_kind(column)
         wider = np.column_stack([design, _encoded(column, kind == "category")])
         complete = wider[usable & ~np.isnan(wider).any(axis=1)]
-        if len(complete) < 5 * wider.shape[1] or np.linalg.matrix_rank(complete) < wider.shape[1]:
+        width = wider.shape[1]
+        if len(complete) < 5 * width or np.linalg.matrix_rank(complete.T @ complete, rtol=1e-13) < width:
             proposal.left_out.append((column, "follows from the features above, or leaves too few flats"))
         else:
             proposal.features.append((column, kind))
@@ -170,15 +172,16 @@ def _encoded(column: Profile, as_levels: bool) -> Floats:
 
 def _restates_rent(column: Profile, per_m2: Floats, area: Floats, usable: Mask) -> str | None:
     """No real feature explains half of what the area leaves open, or sorts the rents without overlap."""
-    rows = usable & ~np.isnan(column.values)
-    if rows.sum() < 10 or (column.kind == "number" and is_year(column.answers) and _whole(column)):
+    rows = np.flatnonzero(usable & ~np.isnan(column.values))
+    if len(rows) < 10 or (column.kind == "number" and is_year(column.answers) and _whole(column)):
         return None
+    rows = rows[:: -(-len(rows) // _PLENTY)]
     values, size, target = column.values[rows], area[rows], per_m2[rows]
     if len(column.counts) <= _MOST_LEVELS:
         own = _encoded(column, as_levels=True)[rows]
         for rents in (target, target * size):
             ranges = np.array(sorted((rents[values == v].min(), rents[values == v].max()) for v in np.unique(values)))
-            if (ranges[1:, 0] >= ranges[:-1, 1]).all():
+            if len(ranges) > 1 and (ranges[1:, 0] >= ranges[:-1, 1]).all():
                 return "restates the rent"
     else:
         own = np.column_stack([_scores(values), _scores(values / size)])

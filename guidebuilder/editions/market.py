@@ -9,6 +9,8 @@ import numpy as np
 
 from guidebuilder import law
 from guidebuilder.arrays import Floats, Indices, Mask
+from guidebuilder.casework.coded import Coded
+from guidebuilder.casework.portfolio import price_flats
 from guidebuilder.errors import GuidebuilderError, listing, quoted, refuse
 from guidebuilder.evidence.groups import significant_by_holm
 from guidebuilder.guide import Guide
@@ -66,15 +68,11 @@ class Priced:
 
     @classmethod
     def of(cls, guide: Guide, study: Study, sample: Sample, reason: str) -> Self:
-        columns = _answers(guide, study, sample.flats)
-        rents, refusal = np.full(len(sample.flats), np.nan), ""
-        for at, answers in enumerate(zip(*columns.values(), strict=True)):
-            try:
-                rents[at] = guide.assess(dict(zip(columns, answers, strict=True))).rent_per_m2
-            except GuidebuilderError as error:
-                refusal = refusal or f" The first refusal: {error.problems[0]}"
+        priced = price_flats(guide, _answers(guide, study, sample.flats))
+        rents = np.array(priced.figures["rent_per_m2"].per_row(), dtype=np.float64)
         kept = np.flatnonzero(np.isfinite(rents))
         if len(kept) < max(MIN_FLATS, len(rents) / 2):
+            refusal = next((f" The first refusal: {error}" for error in priced.errors.per_row() if error), "")
             raise GuidebuilderError(
                 f"The guide prices {len(kept):,} of the sample's {len(rents):,} flats. An update needs at least "
                 f"{MIN_FLATS}, and half of the sample.{refusal}"
@@ -127,7 +125,7 @@ class Priced:
         """By each level of a category, and by quarters of the area and of each year."""
         guide, flats = self.guide, self.sample.flats
         for name, answers in _answers(guide, self.study, flats).items():
-            question, column = guide.questions[name], np.array(answers)
+            question, column = guide.questions[name], np.array(answers.values)[answers.which]
             if question.kind == "category":
                 yield from ((f"{question.label}: {label}", column == key) for key, label in question.levels.items())
             elif name == guide.area or question.kind == "year":
@@ -161,20 +159,20 @@ def _against_others(scores: Floats, weights: Floats, flats: Flats, members: Mask
     return Mean(own.value - others.value, error, min(own.degrees, others.degrees)).p_value
 
 
-def _answers(guide: Guide, study: Study, flats: Flats) -> dict[str, list[float] | list[str]]:
+def _answers(guide: Guide, study: Study, flats: Flats) -> dict[str, Coded]:
     """Each of the guide's questions, with the answers of the study's feature of that name."""
     features = {fold(feature.name): feature for feature in flats.features}
     features[fold(guide.area)] = flats.feature(study.survey.area)
     lacking = [name for name in guide.questions if fold(name) not in features]
     refuse([f"The guide asks for {listing(lacking)}. Add each to the study's [features]."] * bool(lacking))
-    columns: dict[str, list[float] | list[str]] = {}
+    columns = {}
     for name, question in guide.questions.items():
         feature = features[fold(name)]
         if question.kind != feature.kind and (question.choices or not feature.is_number):
             raise GuidebuilderError(f"features.{feature.name} is a {feature.kind}, but the guide's a {question.kind}.")
-        values = flats[feature.name].tolist()
+        values, which = np.unique(flats[feature.name], return_inverse=True)
         keys = _level_keys(question.levels, study, feature)
-        columns[name] = [keys[int(value)] for value in values] if keys else values
+        columns[name] = Coded([keys[int(value)] for value in values] if keys else values.tolist(), which)
     return columns
 
 

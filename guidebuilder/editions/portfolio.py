@@ -17,7 +17,7 @@ def priced_twice(
     """Each row's number, its old and its new rent per m², and why either is lacking."""
     before, after = Flats.read(old, path, sheet), Flats.read(new, path, sheet)
     refuse([f"{path}: {problem}" for problem in _ambiguous(old, new, after)])
-    priced = price_flats(old, before), price_flats(new, after)
+    priced = price_flats(old, before.said), price_flats(new, after.said)
     rents = (one.figures["rent_per_m2"].per_row() for one in priced)
     errors = (one.errors.per_row() for one in priced)
     for row, first, second, *reasons in zip(after.cells.rows.tolist(), *rents, *errors, strict=True):

@@ -45,6 +45,7 @@ class Inference:
         self._fit, self._significance = fit, significance
         stages, cluster = fit.stages, fit.flats.cluster
         self._corrections: list[Flatwise | Clustered] = []
+        self._known_degrees: dict[bytes, float] = {}
         if errors == "robust":
             self._corrections = [Flatwise(s) if cluster is None else Clustered(s, cluster) for s in stages]
             self._filling = score_variance(self._corrections)
@@ -155,9 +156,12 @@ class Inference:
         return self._fit.model.coefficients + bread @ (self._penalty * raw), bread @ self._filling @ bread.T
 
     def _joint_degrees(self, term: Term, contrasts: Floats) -> float:
-        number = self._stage(term)
-        directions = np.linalg.solve(self._fit.stages[number].gram, self._local(number, contrasts).T).T
-        return float(self._degrees(number, directions[None].astype(np.float64))[0])
+        """Kept, as a curve's test and its band ask for the same, and with clusters they are most of the work."""
+        if (key := contrasts.tobytes()) not in self._known_degrees:
+            number = self._stage(term)
+            directions = np.linalg.solve(self._fit.stages[number].gram, self._local(number, contrasts).T).T
+            self._known_degrees[key] = float(self._degrees(number, directions[None].astype(np.float64))[0])
+        return self._known_degrees[key]
 
     def _degrees(self, number: int, directions: Floats) -> Floats:
         most = np.full(len(directions), self._fit.stages[number].residual_df)

@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Sequence
+from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +22,8 @@ def read_workbook(content: bytes, request: Request) -> Cells:
     header_row = request.header_row(grid)
     rows = [row for row in range(header_row + 1, len(grid)) if any(str(cell).strip() for cell in grid[row])]
     headers = [_text(cell) for cell in grid[header_row]]
-    return Cells(headers, np.array(rows, dtype=np.intp) + 1, lambda index: _column([grid[row][index] for row in rows]))
+    body = [grid[row] for row in rows]
+    return Cells(headers, np.array(rows, dtype=np.intp) + 1, lambda index: _column(list(map(itemgetter(index), body))))
 
 
 def _survey_sheet(workbook: CalamineWorkbook, request: Request) -> CalamineSheet:
@@ -46,8 +49,9 @@ def _survey_sheet(workbook: CalamineWorkbook, request: Request) -> CalamineSheet
 
 
 def _column(cells: Sequence[object]) -> Column:
-    typed = np.fromiter((type(cell) in (float, int) for cell in cells), dtype=bool, count=len(cells))
-    return Column(pa.array([_text(cell) for cell in cells], pa.string()), typed)
+    typed = np.fromiter(map({float, int}.__contains__, map(type, cells)), dtype=bool, count=len(cells))
+    text = lru_cache(maxsize=None, typed=True)(_text)  # most answers repeat
+    return Column(pa.array(list(map(text, cells)), pa.string()), typed)
 
 
 def _text(cell: object) -> str:
