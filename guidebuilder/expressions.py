@@ -70,6 +70,11 @@ class Node:
     operands: tuple["Node", ...] = ()
     value: str | float = 0.0
 
+    @property
+    def names(self) -> list[str]:
+        own = [str(self.value)] if self.operation == "name" else []
+        return own + [name for operand in self.operands for name in operand.names]
+
 
 def parse(text: str) -> ast.expr:
     if len(text) > MAX_LENGTH:

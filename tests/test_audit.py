@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 from dataclasses import replace
+from datetime import date
 
 import pytest
 from programs import verapdf_faults
@@ -13,6 +14,7 @@ from specimens import resealed, unsigned, with_json
 
 import guidebuilder
 from guidebuilder.audit.recomputation import _CHECKS
+from guidebuilder.audit.report import audit_pdf
 from guidebuilder.audit.verify import expected_of_build
 from guidebuilder.evidence.results import Results
 from guidebuilder.seal import archive
@@ -210,6 +212,12 @@ def test_appended_unsigned_and_swapped_pdfs(members, audit):
     assert "another document" in audit(members | {"guide.pdf": members["justification.pdf"]})["binding"]
 
 
+def test_a_faulty_copy_does_not_take_the_blame_for_a_faulty_archive(members, signed, tmp_path):
+    (tmp_path / "a.zip").write_bytes(archive.pack(members | {f"{signed.certificate} (your copy): ": b""}))
+    verdict = guidebuilder.verify(tmp_path / "a.zip", signed.certificate, copy=signed.certificate, quick=True)
+    assert (verdict.passed, verdict.only_copies_failed) == (False, False)
+
+
 def test_a_copy_of_a_pdf_is_checked_too(signed, tmp_path):
     copy = signed.built.folder / "public" / "guide.pdf"
     assert guidebuilder.verify(
@@ -219,6 +227,8 @@ def test_a_copy_of_a_pdf_is_checked_too(signed, tmp_path):
     verdict = guidebuilder.verify(
         signed.built.archive, signed.certificate, tmp_path / "copy.pdf", copy=signed.certificate, quick=True
     )
+    assert (verdict.passed, verdict.only_copies_failed) == (False, True)
+    assert "Eine mitgeprüfte Kopie" in PdfReader(io.BytesIO(audit_pdf(verdict, date.today()))).pages[0].extract_text()
     assert ("copy.pdf" in verdict["signature"].findings[0], "office.pem" in verdict["documents"].findings[0]) == (
         True,
         True,

@@ -85,3 +85,10 @@ def test_unclear_columns_are_asked_for_and_no_study_is_overwritten(draft, run, t
     assert "--rent COLUMN" in run("init", tmp_path / "s.csv", "--out", tmp_path / "new.toml").err
     assert draft(tmp_path / "s.csv", "--rent", "v1", "--area", "v2")["survey"]["rent_per_m2"] == "v1"
     assert "already exists" in run("init", tmp_path / "s.csv", "--out", tmp_path / "drafts.toml").err
+
+
+def test_a_draft_that_nobody_has_read_is_not_built(draft, run, tmp_path):
+    town().to_csv(tmp_path / "s.csv", index=False)
+    draft(tmp_path / "s.csv")
+    result = run("build", tmp_path / "drafts.toml", "--out", tmp_path / "out")
+    assert (result.status, "marked GUESS" in result.err, (tmp_path / "out").exists()) == (2, True, False)

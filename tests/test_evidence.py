@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -115,6 +115,16 @@ def test_the_largest_jump_and_the_lowest_rent_equal_a_search(tmp_path):
     areas, years = (axis.starts for axis in guide.base.axes)
     lowest = min(guide.assess(area=a, year=y, location=1, bath=0, balcony=0).lower for a in areas for y in years)
     assert summary.lowest_bound == float(lowest)
+
+
+def test_the_lowest_rent_pairs_each_span_with_its_own_surcharge(tmp_path):
+    flats = town(900)
+    flats["rent"] += (flats.location == 3) * np.resize([-2, 0, 2], len(flats))  # the dearest has the widest span
+    stages = stages_of(tmp_path, flats, tables={"span_by": "location"})
+    guide = stages.guide
+    cases = product(*(axis.starts for axis in guide.base.axes), (1, 2, 3))
+    lowest = min(guide.assess(area=a, year=y, location=at, bath=0, balcony=0).lower for a, y, at in cases)
+    assert stages.table_summary.lowest_bound == float(lowest)
 
 
 def test_second_opinions_agree_and_would_notice_a_wrong_fit(tmp_path):

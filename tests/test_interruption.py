@@ -110,6 +110,15 @@ def test_a_network_that_is_interrupted_from_python_gives_no_result():
         guarded(Interrupted().fit, [[0], [1]], [0, 1])
 
 
+def test_quick_first_steps_do_not_promise_a_quick_end():
+    usual, quick = Bars(BUILD), Bars(BUILD)
+    for bars in (usual, quick):
+        bars.advance(Phase.READING, 0, 1, now=0)
+    quick.advance(Phase.EVIDENCE, 0, 13, now=0.05)
+    quick.advance(Phase.EVIDENCE, 3, 13, now=0.051)
+    assert quick.seconds_left(now=0.06) > 0.6 * usual.seconds_left(now=0.06)
+
+
 def test_the_time_left_follows_the_pace_and_drops_what_is_left_out():
     bars = Bars([Phase.HELD_OUT])
     bars.advance(Phase.HELD_OUT, 0, 10, now=100)

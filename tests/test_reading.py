@@ -204,6 +204,7 @@ def test_a_workbook_number_is_never_in_doubt_but_text_beside_it_is(tmp_path):
         (town().assign(start="31.02.2024"), {"survey": {"tenancy_start": "start"}}, "is not a date"),
         (town().assign(bath=lambda f: np.where(f.bath, "x", "")), {}, "columns.bath.blank = false"),
         (town().rename(columns={"year": "yaer"}), {}, 'has no column "year". Did you mean "yaer"?'),
+        (town(), {"exclude": [{"when": "aera > 9", "reason": "Villen"}]}, '"aera", which exclude[1].when uses'),
         (pd.concat([town(), town().area], axis=1), {}, 'columns 1 and 7 are all "area"'),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -152,3 +152,16 @@ def test_a_span_by_group_follows_the_scatter_and_needs_thirty_flats(tmp_path):
     assert "a span needs 30" in refusal(
         tmp_path, town().assign(bath=lambda f: f.index < 29), tables={"span_by": "bath"}
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "extremes", "limits"),
+    [("area", (18.3, 141.37), (18, 142)), ("year", (1873, 2023), (1873, 2023)), ("rooms", (1, 7), (1, 7))],
+)
+def test_the_tables_end_where_the_sample_does(tmp_path, name, extremes, limits):
+    survey = town().assign(rooms=lambda f: 2 + f.index % 4)
+    survey.loc[:1, name] = extremes
+    stages = stages_of(tmp_path, survey, features={"rooms": {"kind": "spline"}})
+    axis, smooth = stages.guide.limits[name], stages.model_summary.smooths[name]
+    assert (axis.starts[0], axis.end) == (smooth.curve.x[0], smooth.curve.x[-1]) == limits
+    assert smooth.flats[0].start <= limits[0] < limits[1] <= smooth.flats[-1].end

@@ -141,7 +141,7 @@ def test_a_sample_update_keeps_its_rows_restricted_and_is_recomputed(by_sample, 
 
 
 @pytest.fixture
-def build_with_files(tmp_path):
+def build_with_files(signed, tmp_path):
     """The folder of a build with the office's own files, and with only so much in it as an update reads."""
     Image.new("RGB", (60, 20), "teal").save(tmp_path / "logo.png")
     (tmp_path / "lagen.csv").write_text("Straße;Lage\nAhornweg;gut\nBirkenweg;mittel\n", "utf-8")
@@ -153,6 +153,7 @@ def build_with_files(tmp_path):
     settings, members = stages.voice.frozen()
     members |= freeze(stages.study.model_copy(update={"publication": settings}), stages.survey)
     members |= {"guide.json": stages.guide.content} | dict.fromkeys(archive.PDFS, b"")
+    members["results.json"] = signed.built.results.to_json()  # of the same town
     packed = archive.pack(members | {archive.MANIFEST: archive.manifest(members)})
     for name, content in (("public/guide.json", stages.guide.content), ("restricted/archive.zip", packed)):
         (path := tmp_path / "build" / name).parent.mkdir(parents=True)
@@ -169,6 +170,16 @@ def test_the_offices_lasting_files_are_taken_over_and_nothing_of_the_old_edition
     assert [words for words in ("Ausgabe 2026.", "Im Rathaus.", "Ratsbeschluss") if words in printed] == []
     assert (voice.settings.publisher, voice.settings.colour) == ("Amt für Statistik", "#7a1f3d")
     assert Image.open(io.BytesIO(voice.logo)).getpixel((0, 0)) == (0, 128, 128)
+
+
+def test_the_worked_example_stays_the_same_flat_unless_the_office_names_one(build_with_files, tmp_path):
+    guide = build_with_files / "public" / "guide.json"
+    members = archive.unpack(build_with_files / "restricted" / "archive.zip")
+    flat = json.loads(members["results.json"])["tables"]["example"]
+    assert adjusted(tmp_path, guide).settings.example == flat
+    assert "47,5 m²" in texts(adjusted(tmp_path, guide, example=flat | {"area": 47.5})).guide
+    with pytest.raises(GuidebuilderError, match=r"example: area .* outside the tables"):
+        adjusted(tmp_path, guide, example=flat | {"area": 900})
 
 
 def test_the_office_learns_what_is_taken_over_and_a_strange_archive_is_refused(build_with_files, tmp_path):

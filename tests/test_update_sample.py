@@ -114,7 +114,8 @@ def test_levels_are_matched_by_label_when_a_survey_numbers_them_anew(exact_guide
         (1.7, {}, "net cold rents"),
         (1.05, {"features": {"bath": None}}, "The guide asks for bath"),
         (1.05, {"guide": {"reference_date": "2028-05-01", "municipality": "Anderswo"}}, "the study is not for"),
-        (1.05, {"publication": {"publisher": "Amt"}}, "Move it to this file"),
+        (1.05, {"publication": {"published": "2026-12-01"}}, "Move it to this file"),
+        (1.05, {"derived": {"huge": "area + 200"}, "survey": {"area": "huge"}}, "first refusal: area .* is outside"),
     ],
 )
 def test_samples_that_are_refused(exact_guide, tmp_path, rise, sections, message):

@@ -11,9 +11,10 @@ from threading import Thread
 
 import numpy as np
 import pytest
-from support import assess_each, stages_of, town, write_study
+from support import FEATURES, assess_each, stages_of, town, write_study
 
 from guidebuilder.cli.changes import Snapshot, show_changes
+from guidebuilder.cli.tables import show_tables
 from guidebuilder.survey.delimited import _evident_delimiter
 
 
@@ -79,6 +80,35 @@ def test_the_change_in_rents_is_what_assess_gives_before_and_after(tmp_path, cap
 
     show_changes(Snapshot.of(1, old), Snapshot.of(2, old))
     assert "the same rent for all 300 flats" in capsys.readouterr().out
+
+
+def test_the_changes_name_a_new_reference_amount_and_rule_and_no_regression_of_the_table_method(tmp_path, capsys):
+    old = Snapshot.of(1, stages_of(tmp_path, town(), features={"bath": None}))
+    location = {"kind": "category", "levels": dict(reversed(FEATURES["location"]["levels"].items()))}
+    new = stages_of(tmp_path, features={"location": location}, exclude=[{"when": "area > 110", "reason": "Villen"}])
+    show_changes(old, Snapshot.of(2, new))
+    said = capsys.readouterr().out
+    assert 'features.location.levels: the reference is now "3"' in said
+    assert 'exclude: added area > 110 ("Villen")' in said
+    assert re.search(rf"bath +\{new.model_summary.coefficients['bath'].estimate:+.4f} +new", said)
+
+    table = stages_of(tmp_path, model={"form": "table"})
+    show_changes(old, Snapshot.of(2, table))
+    said, flats = capsys.readouterr().out, table.sample.flats
+    assert "Leave-one-out" not in said
+    assert f"{np.sqrt(np.nanmean((flats.rent - Snapshot.of(2, table).printed) ** 2)):.4f}" in said
+
+
+def test_a_narrow_window_gets_the_whole_base_table_in_parts(tmp_path, capsys, monkeypatch):
+    guide = stages_of(tmp_path, town(1500)).guide
+    show_tables(guide)
+    wide = capsys.readouterr().out
+    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    show_tables(guide)
+    narrow = capsys.readouterr().out.partition("Surcharges")[0]
+    assert max(map(len, narrow.splitlines())) <= 60 < max(map(len, wide.splitlines()))
+    assert sorted(re.findall(r"\d+\.\d\d", narrow)) == sorted(f"{v:.2f}" for row in guide.base.values for v in row)
 
 
 def test_watching_does_not_go_with_json(tmp_path, run):

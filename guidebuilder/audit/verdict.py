@@ -10,6 +10,7 @@ from guidebuilder.records import Record
 from guidebuilder.report.wording import wording
 
 _MOST_FINDINGS = 8
+_OF_COPIES = ("signature", "binding", "documents")  # in the other checks, an archive's own text can start a finding
 
 
 class Check(Record):
@@ -52,17 +53,21 @@ class Verdict(Record):
 
     passed: bool
     quick: bool
+    only_copies_failed: bool
     checks: tuple[Check, ...]
     subject: Subject
     synthetic: bool
     not_shown: tuple[str, ...]
 
     @classmethod
-    def of(cls, checks: Iterable[Check], subject: Subject, quick: bool = False) -> Self:
-        checks = tuple(checks)
+    def of(cls, checks: Iterable[Check], subject: Subject, quick: bool = False, copies: Iterable[str] = ()) -> Self:
+        """`copies` are the names of the files that the auditor brought."""
+        checks, starts = tuple(checks), tuple(f"{name}: " for name in copies)
+        faults = [(check.name, line) for check in checks if check.status == "failed" for line in check.findings]
         return cls(
             passed=all(check.status == "passed" for check in checks),
             quick=quick,
+            only_copies_failed=bool(faults) and all(n in _OF_COPIES and line.startswith(starts) for n, line in faults),
             checks=checks,
             subject=subject,
             synthetic=subject.synthetic,

@@ -117,7 +117,7 @@ def verify(
     with suppress(GuidebuilderError):  # the checks have reported it
         guide = Guide.from_json(member(members, GUIDE), GUIDE)
         subject = subject.model_copy(update={key: getattr(guide, key) for key in Subject.OF_GUIDE})
-    return Verdict.of(checks, subject, quick)
+    return Verdict.of(checks, subject, quick, copies | others)
 
 
 def _foreign(members: Mapping[str, bytes]) -> list[str]:

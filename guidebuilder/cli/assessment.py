@@ -6,7 +6,7 @@ from guidebuilder.errors import listing
 from guidebuilder.guide import Assessment, Guide, Step
 
 
-def show_assessment(guide: Guide, result: Assessment, as_json: bool) -> None:
+def show_assessment(guide: Guide, result: Assessment, as_json: bool, name: str = "Comparative rent") -> None:
     if as_json:
         print_json(**result.model_dump(mode="json"))
         return
@@ -23,7 +23,7 @@ def show_assessment(guide: Guide, result: Assessment, as_json: bool) -> None:
     )
     title = f"{guide.title or guide.municipality}, reference date {guide.reference_date}"
     print_table(title, ("", *["Source"] * cited, "", "€/m²"), rows, text_columns=1 + cited)
-    say(f"Comparative rent  {result.rent_per_m2} €/m², span {result.lower} to {result.upper} €/m²")
+    say(f"{name:<18}{result.rent_per_m2} €/m², span {result.lower} to {result.upper} €/m²")
     say(
         f"For {result.area:f} m²".ljust(17)
         + f" {result.monthly_rent} € a month, span {result.monthly_lower} to {result.monthly_upper} €"

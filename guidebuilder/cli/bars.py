@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -12,15 +11,16 @@ from guidebuilder.progress import Phase
 
 # What Musterstadt takes on two cores. Only the proportions count once the first phases have shown the pace.
 _USUAL_SECONDS: dict[str, float] = {
-    Phase.READING: 0.7,
-    Phase.SIGNATURES: 0.7,
-    Phase.EVIDENCE: 3,
-    Phase.CHALLENGERS: 7,
-    Phase.HELD_OUT: 14,
-    Phase.EXPLANATIONS: 1.5,
-    Phase.DOCUMENTS: 9,
-    Phase.COMPARING: 3,
+    Phase.READING: 0.4,
+    Phase.SIGNATURES: 0.3,
+    Phase.EVIDENCE: 1.6,
+    Phase.CHALLENGERS: 3.3,
+    Phase.HELD_OUT: 6.4,
+    Phase.EXPLANATIONS: 0.9,
+    Phase.DOCUMENTS: 5.4,
+    Phase.COMPARING: 3.3,
 }
+_BELIEF = 5  # seconds at the usual pace that count with those seen, so that a few quick steps promise nothing
 
 
 @dataclass
@@ -53,11 +53,10 @@ class Bars:
     def seconds_left(self, now: float) -> float:
         """The running phase goes by its own pace. The others take their usual time, scaled by the pace so far."""
         *finished, run = self._runs
-        paces = [(end - one.started) / one.usual for one, end in zip(finished, self._ends(now), strict=False)]
-        if run.done:
-            paces.append((run.advanced - run.started) * run.total / run.done / run.usual)
-        pace = median([1, *paces])
-        end = run.started + run.usual * (paces[-1] if run.done else pace)
+        taken = run.advanced - run.started
+        usual = sum(one.usual for one in finished) + run.usual * run.done / (run.total or 1)
+        pace = (_BELIEF + run.advanced - self._runs[0].started) / (_BELIEF + usual)
+        end = run.started + (taken * run.total / run.done if run.done else run.usual * pace)
         return max(end - now, 0) + pace * sum(_USUAL_SECONDS[phase] for phase in self._ahead)
 
     def _ends(self, now: float) -> list[float]:

@@ -1,5 +1,6 @@
 """What `assess --case` prints."""
 
+from datetime import date
 from typing import Any
 
 from guidebuilder.casework.brake import BrakeTerms
@@ -60,6 +61,8 @@ def show_case(guide: Guide, case: Case, opinion: Opinion, provenance: Provenance
     say_if_synthetic(opinion.synthetic)
     say(f"{case.court}, {case.file_number}: {case.flat}, as of {case.valuation_date}")
     say(f"The guide {_VALIDITY[opinion.currency.validity]}.{_AGE.get(opinion.currency.age, '')}")
+    if case.inspected and case.inspected > date.today():
+        say(f"Note: the report says that you saw the flat on {case.inspected}, which is yet to come.")
     if guide.not_covered:
         say(f"It does not cover: {'; '.join(guide.not_covered)}.")
     say(f"{_COVERED[opinion.covered]}\nSHA-256 of the guide: {opinion.digest}")
@@ -104,9 +107,10 @@ def _show_version(guide: Guide, version: Version) -> None:
     for gap in version.gaps:
         say(f"No rent: {_GAPS[gap.kind].format(gap)}.")
     if version.by_guide:
-        show_assessment(guide, version.by_guide, as_json=False)
+        show_assessment(guide, version.by_guide, False, "By the guide" if version.placement else "Comparative rent")
     if version.placement:
-        say(f"Your placement    {version.placement:+}: {version.rent_per_m2} €/m², {version.monthly_rent} € a month")
+        say(f"Your placement    {version.placement:+} €/m²")
+        say(f"Comparative rent  {version.rent_per_m2} €/m², {version.monthly_rent} € a month")
     if limit := version.limit:
         over = f"; the rent asked is {limit.excess} € above it" * bool(limit.excess)
         say(f"Highest rent      {limit.highest} € a month, set by {_SET_BY[limit.set_by]}{over}")

@@ -26,6 +26,7 @@ class Snapshot:
     number: int
     settings: dict[str, Any]
     model: ModelSummary
+    printed_error: float
     significant: dict[str, bool]
     read: int
     rows: Indices
@@ -38,7 +39,8 @@ class Snapshot:
         significant = {name: p < study.model.significance for name, p in model.p_values.items()}
         printed = printed_rents(guide.tables, guide.unit, sample.flats)
         settings = study.model_dump(mode="json")
-        return cls(number, settings, model, significant, len(stages.survey), sample.rows, sample.flats.rent, printed)
+        error, read = stages.table_summary.rmse, len(stages.survey)
+        return cls(number, settings, model, error, significant, read, sample.rows, sample.flats.rent, printed)
 
 
 def show_changes(old: Snapshot, new: Snapshot) -> None:
@@ -47,20 +49,27 @@ def show_changes(old: Snapshot, new: Snapshot) -> None:
     for line in (*edits[:_MOST_LINES], *[f"and {len(edits) - _MOST_LINES} more"] * (len(edits) > _MOST_LINES)):
         say(f"  {line}")
     say("" if edits else "  The settings are the same.\n")
-    figures = (
+    figures = [
         ("Rows used", len(old.rows), len(new.rows), ","),
-        ("Leave-one-out error", old.model.loo_rmse, new.model.loo_rmse, ".4f"),
-        ("Adjusted R²", old.model.adjusted_r2, new.model.adjusted_r2, ".3f"),
-    )
+        ("Error of the tables on these rows", old.printed_error, new.printed_error, ".4f"),
+    ]
+    # The regression that accompanies the table method says nothing about its tables.
+    regressions = "table" not in (old.model.form, new.model.form)
+    if regressions:
+        figures.append(("Leave-one-out error", old.model.loo_rmse, new.model.loo_rmse, ".4f"))
+        figures.append(("Adjusted R²", old.model.adjusted_r2, new.model.adjusted_r2, ".3f"))
     rows = [(name, f"{a:{form}}", f"{b:{form}}", f"{b - a:+{form}}" * (a != b)) for name, a, b, form in figures]
-    rows += _amounts(old.model.coefficients, new.model.coefficients)
-    print_table("Figures, and the amounts that moved most", ("", "Before", "Now", "Change"), rows)
+    rows += _amounts(old.model.coefficients, new.model.coefficients) if regressions else []
+    title = "Figures" + ", and the amounts that are new or moved most" * regressions
+    print_table(title, ("", "Before", "Now", "Change"), rows)
     for line in (*_effects(old.significant, new.significant), *_rents(old, new)):
         say(line)
 
 
 def _edits(old: Any, new: Any, setting: str) -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
+        if setting.endswith(".levels") and old and new and (first := next(iter(new))) != next(iter(old)):
+            yield f"{setting}: the reference is now {_shown(first)}, so the amounts are measured from that"
         for key in old | new:
             name = f"{setting}.{key}".lstrip(".")
             if key in old and key in new:
@@ -68,10 +77,14 @@ def _edits(old: Any, new: Any, setting: str) -> Iterator[str]:
             else:
                 yield f"{name}: {'added' if key in new else 'removed'}"
     elif setting in ("exclude", "decisions"):
-        yield from (f"{setting}: removed {_shown(entry)}" for entry in old if entry not in new)
-        yield from (f"{setting}: added {_shown(entry)}" for entry in new if entry not in old)
+        yield from (f"{setting}: removed {_rule(entry)}" for entry in old if entry not in new)
+        yield from (f"{setting}: added {_rule(entry)}" for entry in new if entry not in old)
     elif old != new:
         yield f"{setting}: was {_shown(old)}, is now {_shown(new)}"
+
+
+def _rule(entry: Mapping[str, Any]) -> str:
+    return f"{entry.get('when') or entry['action']} ({_shown(entry['reason'])})"
 
 
 def _shown(value: Any) -> str:
@@ -86,7 +99,8 @@ def _amounts(old: Mapping[str, Coefficient], new: Mapping[str, Coefficient]) -> 
         for name, now in new.items()
         if name in old and old[name].unit == now.unit and abs(now.estimate - old[name].estimate) >= _VISIBLE
     }
-    return [
+    added = [(name, "", f"{now.estimate:+.4f}", "new") for name, now in new.items() if name not in old]
+    return added[:_MOST_LINES] + [
         (name, f"{old[name].estimate:+.4f}", f"{new[name].estimate:+.4f}", f"{moves[name]:+.4f}")
         for name in sorted(moves, key=lambda name: -abs(moves[name]))[:_MOST_LINES]
     ]

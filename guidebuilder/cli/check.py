@@ -46,7 +46,7 @@ def show_check(stages: Stages, as_json: bool) -> None:
         )
         print_table(f"Weights by {margin.name}", ("", "Population", "Sample", "Weighted"), lines)
     if flagged:
-        shown = f", the first {_MOST_FLAGGED}" * (len(flagged) > _MOST_FLAGGED)
+        shown = f". The {_MOST_FLAGGED} most unusual; --json lists all" * (len(flagged) > _MOST_FLAGGED)
         heads = ("File", "Row", "Id", "Why", "€/m²", "Expected", "Residual")
         keys = ("file", "row", "id", "why", "rent_per_m2", "expected", "residual")
         cells = (

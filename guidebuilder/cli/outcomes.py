@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from guidebuilder.cli.signed import explained
 from guidebuilder.cli.terminal import say, say_if_synthetic
+from guidebuilder.errors import listing
 
 if TYPE_CHECKING:
     from guidebuilder.audit.verdict import Verdict
@@ -60,6 +61,11 @@ def show_verdict(verdict: "Verdict") -> None:
         findings = f"\n{'':28}".join(line.partition("\n")[0] for line in (*check.findings, *check.remarks))
         say(f"{check.name:<14}{check.status:<14}{findings}")
     say(f"\n{'Verified' if verdict.passed else 'NOT VERIFIED'}{', without the challengers (--quick)' * verdict.quick}.")
+    if verdict.only_copies_failed:
+        say("Only your copies FAILED. Get them again, or verify without them to judge the archive alone.")
+    elif not verdict.passed:
+        failed = listing(check.name for check in verdict.checks if check.status == "failed")
+        say(f"FAILED: {failed}." if failed else "No check failed, but one or more stay open.")
     for limit in verdict.not_shown:
         say(limit)
 

@@ -1,7 +1,9 @@
 """A guide's tables in the terminal."""
 
+import sys
 from decimal import Decimal
 from itertools import groupby
+from shutil import get_terminal_size
 
 from guidebuilder.cli.terminal import print_table, say
 from guidebuilder.guide import Guide, Table
@@ -9,6 +11,7 @@ from guidebuilder.guide.forms import Unit, decimals_of
 from guidebuilder.guide.grids import field_number, grids, has_span_in_cells
 from guidebuilder.guide.tables import Cell
 
+_LABEL_WIDTH, _HEAD_WIDTH = len("  100 bis unter 110"), len("1919–1948")
 THIN = "* rests on too little to be part of a qualified guide (§ 8 Abs. 3 MsV)."
 
 
@@ -56,7 +59,10 @@ def _show_base(guide: Guide) -> None:
         fields = sorted(_lines(guide, base).items(), key=lambda field: field_number(field[0]))
         print_table(title, ("", ""), ((label, shown(cell)) for label, cell in fields))
         return
-    for grid in grids(guide, base):
+    # A wrapped row cannot be read, so a narrow window gets fewer columns at a time.
+    room = get_terminal_size().columns if sys.stdout.isatty() else 1000
+    width = 2 + max(_HEAD_WIDTH, *map(len, map(shown, base.cells())))
+    for grid in grids(guide, base, min(max((room - _LABEL_WIDTH) // width, 1), 10)):
         heads = (grid.down.label, *(label.replace(" bis ", "–") for label in grid.columns))
         rows = ((label, *map(shown, cells)) for label, cells in grid.rows)
         print_table(title + f", {grid.title}" * bool(grid.title), heads, rows)

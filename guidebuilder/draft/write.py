@@ -14,6 +14,7 @@ from guidebuilder.draft.proposal import Proposal, propose
 from guidebuilder.errors import GuidebuilderError, printable
 from guidebuilder.expressions import EPOCH
 from guidebuilder.files import read_file, write_new
+from guidebuilder.study.settings import UNNAMED
 from guidebuilder.survey.cells import MAX_FILE_BYTES, Request, header_key
 from guidebuilder.survey.files import read_cells
 
@@ -77,9 +78,10 @@ def _lines(proposal: Proposal, path: str, sheet: str | None, today: date) -> Ite
     yield f"#:schema ./{_SCHEMA}"
     yield "# A draft. Check each line marked GUESS. docs/study.md explains every setting."
     yield "format = 1\n\n[guide]"
-    yield 'municipality = "Gemeinde"  # GUESS: put the name here'
+    yield f'municipality = "{UNNAMED}"  # GUESS: put the name here'
     yield f"reference_date = {reference}  # GUESS: put the survey's Stichtag here"
     yield f"\n[survey]\nfile = {_text(path)}" + f"\nsheet = {_text(sheet)}" * bool(sheet)
+    yield '# source = ""  # who collected the data, and when; the justification prints it'
     rent_setting, meaning = (
         ("rent", "monthly net cold rent") if proposal.monthly else ("rent_per_m2", "net cold rent per m²")
     )

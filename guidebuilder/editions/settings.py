@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema, mo
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.records import Day, Record, load_toml
 from guidebuilder.study.publication import PublicationSettings
-from guidebuilder.study.values import Name, Reason, Statement
+from guidebuilder.study.values import Code, Name, Reason, Statement
 
 
 def _as_month(value: Any) -> Any:
@@ -59,12 +59,16 @@ class SampleSettings(Record):
 
 
 class UpdateSettings(Record):
-    """`previous_published` is the day on which the guide that is adjusted was published."""
+    """`previous_published` is the day on which the guide that is adjusted was published.
+
+    `example` has the answers of the flat for the worked example.
+    """
 
     format: Literal[1]
     title: Name | None = None
     reference_date: Day | None = None
     previous_published: Day | None = None
+    example: dict[Name, Code] = {}
     index: IndexSettings | None = None
     sample: SampleSettings | None = None
     publication: PublicationSettings = PublicationSettings()

@@ -41,7 +41,10 @@ def plain_flat(guide: Guide) -> Flat:
 
 
 def example_flat(guide: Guide) -> Flat:
-    """The plain flat, moved out of empty cells, and with a few flags set that change its rent, but not most."""
+    """The plain flat, moved out of empty cells, and with a few flags set that raise its rent, but not most.
+
+    Deductions, such as one for having no heating, would make it a rare flat.
+    """
     flat = plain_flat(guide)
     for table in guide.all_tables * 2:
         flat = _into_printed(guide, table, flat)
@@ -51,7 +54,7 @@ def example_flat(guide: Guide) -> Flat:
     spread = (name for start in range(_STRIDE) for name in flags[start::_STRIDE])
     for name in spread:
         before, after = attempt(guide, flat), attempt(guide, flat | {name: YES})
-        if before and after and before.rent_per_m2 != after.rent_per_m2:
+        if before and after and before.rent_per_m2 < after.rent_per_m2:
             flat[name] = YES
         if sum(flat[name] == YES for name in flags) >= min(_EXAMPLE_FLAGS, len(flags) // 2):
             break

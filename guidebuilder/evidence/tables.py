@@ -1,6 +1,7 @@
 """How well the printed tables follow the model and the observed rents (§ 16 MsV)."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from guidebuilder import law
 from guidebuilder.arrays import Floats
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.evidence.bins import Bin, histogram
-from guidebuilder.guide import Classes, Guide
+from guidebuilder.guide import Choices, Classes, Guide, Table
 from guidebuilder.guide.forms import Unit, applied
 from guidebuilder.model.flats import root_mean_square
 from guidebuilder.records import Figure, Record
@@ -116,11 +117,22 @@ def _jumps(guide: Guide) -> Iterator[Jump]:
 
 
 def _lowest_bound(guide: Guide) -> float:
-    base, *surcharges, lower = (np.nanmin(table_values(table)) for table in (*guide.tables, guide.span.lower))
-    rent = base
-    for value in surcharges:
-        rent = applied(guide.unit, value, rent, base)
-    return round(float(applied(guide.span.unit, lower, rent, rent)), 2)
+    """A span for each answer to a flag or category is set against that answer's own values."""
+    shared = [axis for axis in guide.span.lower.axes if isinstance(axis, Choices)]
+    bounds = []
+    for answers in product(*(range(len(axis)) for axis in shared)):
+        chosen = {axis.feature: at for axis, at in zip(shared, answers, strict=True)}
+        base, *surcharges, lower = (_lowest(table, chosen) for table in (*guide.tables, guide.span.lower))
+        rent = base
+        for value in surcharges:
+            rent = applied(guide.unit, value, rent, base)
+        bounds.append(applied(guide.span.unit, lower, rent, rent))
+    return round(float(np.nanmin(bounds)), 2)
+
+
+def _lowest(table: Table, chosen: dict[str, int]) -> float:
+    values = table_values(table).reshape(table.shape)[tuple(chosen.get(name, slice(None)) for name in table.features)]
+    return float(np.fmin.reduce(np.ravel(values)))
 
 
 def _example(estimation: Estimation) -> dict[str, str]:

@@ -13,17 +13,18 @@ from guidebuilder.editions.market import Market, Priced
 from guidebuilder.editions.results import UpdateResults, duties, sample_duties
 from guidebuilder.editions.scaling import Ratio, date_problems, updated
 from guidebuilder.editions.settings import UpdateSettings
+from guidebuilder.editions.typical import example_flat
 from guidebuilder.errors import GuidebuilderError, quoted, refuse
 from guidebuilder.files import read_file
 from guidebuilder.guide import Guide
 from guidebuilder.office.voice import Voice
 from guidebuilder.pipeline.inheritance import Predecessor
+from guidebuilder.records import load_toml
 from guidebuilder.report.listings import exclusions_csv, sample_csv
 from guidebuilder.report.wording import wording
 from guidebuilder.sample.summary import summarise
 from guidebuilder.seal.archive import member
 from guidebuilder.spelling import fold
-from guidebuilder.study.publication import PublicationSettings
 from guidebuilder.study.settings import MAX_STUDY_BYTES
 from guidebuilder.survey.cells import MAX_FILE_BYTES
 from guidebuilder.survey.freeze import STUDY, freeze
@@ -52,7 +53,8 @@ class Adjustment:
         if settings.sample:
             from guidebuilder.pipeline.stages import Stages
 
-            stages = Stages.from_files(path.parent / settings.sample.study, survey)
+            _require_no_publication(study := path.parent / settings.sample.study, path)
+            stages = Stages.from_files(study, survey)
         elif survey:
             raise GuidebuilderError(f"{path}: adjusts by the index, so there is no survey to replace.")
         voice = partial(Voice.read, settings.publication, lambda name: read_file(path.parent / name, MAX_FILE_BYTES))
@@ -81,7 +83,8 @@ class Adjustment:
     def frozen(self) -> dict[str, bytes]:
         """The inputs, with every default written out."""
         publication, files = self.voice.frozen()
-        changes = {"publication": publication, "reference_date": self.reference_date}
+        example = self.settings.example or self.predecessor.example
+        changes = {"publication": publication, "reference_date": self.reference_date, "example": example}
         if self.stages and self.settings.sample:
             files |= freeze(self.stages.study, self.stages.survey)
             changes["sample"] = self.settings.sample.model_copy(
@@ -157,6 +160,10 @@ class Adjustment:
     def _problems(self) -> Iterator[str]:
         previous, settings = self.previous, self.settings
         yield from date_problems(previous, settings, self.reference_date)
+        try:
+            previous.assess(settings.example or example_flat(previous))
+        except GuidebuilderError as error:
+            yield from (f"example: {problem}" for problem in error.problems)
         if settings.index:
             yield from index_problems(settings.index, previous.reference_date, self.reference_date)
         if not (self.stages and settings.sample):
@@ -168,7 +175,14 @@ class Adjustment:
             yield f"the study is not for {quoted(previous.municipality)}, as the guide is. Check guide.municipality."
         if study.guide.language != previous.language:
             yield f'the guide has language = "{previous.language}". Set the same in the study.'
-        if study.publication != PublicationSettings():
-            yield "the study has a [publication]. Move it to this file, with the dates of the new edition."
         if previous.span.unit == "rent" and not settings.sample.centre:
             yield 'set sample.centre to "mean" or "median", whichever the middle values of the guide\'s cells are.'
+
+
+def _require_no_publication(study: Path, settings: Path) -> None:
+    """Before the study is checked, which would first ask to correct the dates of the earlier edition."""
+    section = load_toml(read_file(study, MAX_STUDY_BYTES), str(study), "a study").get("publication")
+    if isinstance(section, dict) and any(section.values()):
+        raise GuidebuilderError(
+            f"{settings}: the study has a [publication]. Move it to this file, with the dates of the new edition."
+        )

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from guidebuilder.challengers.table import chosen_models
+from guidebuilder.errors import GuidebuilderError
 from guidebuilder.evidence.results import Results
 from guidebuilder.office.voice import DIRECTORY, TEXTS
 from guidebuilder.pipeline.reuse import REUSED, Reuse
@@ -17,6 +18,7 @@ from guidebuilder.report.notes import ENVIRONMENT, environment
 from guidebuilder.seal import archive
 from guidebuilder.seal.folder import RECEIPT, require_free
 from guidebuilder.seal.keys import SigningKey
+from guidebuilder.study.settings import UNNAMED
 from guidebuilder.survey.freeze import STUDY, freeze
 
 
@@ -45,6 +47,11 @@ def build(
     require_free(folder, replace)
     signing_key = None if key is None else SigningKey.of(key, passphrase)
     original = Stages.from_files(study, survey)
+    if original.study.guide.municipality == UNNAMED:
+        raise GuidebuilderError(
+            f'{study}: guide.municipality is still the draft\'s "{UNNAMED}". Put the name there, and settle '
+            "guide.reference_date and each other line marked GUESS."
+        )
     # Checked as the office wrote it, so that a refusal names the office's own files and rows.
     notices = (*original.sample.values.notices(), *raw_names(original.study))
     models = chosen_models(original.study)

@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Self
 
 from guidebuilder.errors import GuidebuilderError, listing
+from guidebuilder.evidence.results import Results
 from guidebuilder.guide import Guide
 from guidebuilder.guide.built import is_built
 from guidebuilder.office.voice import Voice
+from guidebuilder.records import load_json
 from guidebuilder.report.update import LASTING_TEXTS
 from guidebuilder.seal import archive
 from guidebuilder.seal.folder import ARCHIVE, PUBLIC, RESTRICTED
@@ -20,11 +22,12 @@ from guidebuilder.survey.freeze import STUDY
 
 @dataclass(frozen=True)
 class Predecessor:
-    """`voice` is that of the guide's `archive`, if there is one."""
+    """`voice` and the worked `example` are those of the guide's `archive`, if there is one."""
 
     guide: Guide
     archive: Path | None = None
     voice: Voice | None = None
+    example: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -44,7 +47,10 @@ class Predecessor:
         if archived.update:
             return cls(guide or archived)  # it is refused, and has no study
         study = Study.from_toml(archive.member(members, STUDY), f"{file}, {STUDY}")
-        return cls(guide or archived, file, Voice.read(study.publication, partial(archive.member, members), True))
+        voice = Voice.read(study.publication, partial(archive.member, members), True)
+        source = f"{file}, {archive.RESULTS}"
+        results = Results.from_data(load_json(archive.member(members, archive.RESULTS), source), source)
+        return cls(guide or archived, file, voice, results.tables.example)
 
     def completed(self, own: Voice) -> Voice:
         """What the update's own settings give comes first. Dates and the recognition are never taken over."""

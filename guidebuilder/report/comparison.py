@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -19,6 +20,7 @@ from guidebuilder.report.look import Look
 from guidebuilder.report.templating import Templates
 
 _MOST_ROWS, _MOST_NUMBERS, _MOST_TICKS = 24, 120, 24
+_FALL = "#9a3b0c"
 _LEAST_RANGE = 2.0  # percentage points; a narrower scale would make much of rounding
 _WITHOUT_DATE: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
@@ -64,14 +66,18 @@ class _Drawing:
         return self._templates.sentence(f"comparison.{key}", **values).striptags()
 
     def _cells(self, axes: Axes, areas: list[str], others: list[str], cells: dict[tuple[str, str], Change]) -> None:
-        """One hue from light to dark, so that it reads the same in grey."""
+        """One hue from light to dark. Where a rent falls, no change is white, and falls have a second hue."""
         grid = np.full((len(areas), len(others)), np.nan)
         columns, rows = ({label: at for at, label in enumerate(labels)} for labels in (others, areas))
         for (area, other), cell in cells.items():
             grid[rows[area], columns[other]] = np.nan if cell.percent is None else cell.percent
         known = grid[np.isfinite(grid)]
         low, high = _scale(known)
-        shades = LinearSegmentedColormap.from_list("", [self._look.tint(0.06), self._look.colour])
+        colours: list[Any] = [self._look.tint(0.06), self._look.colour]
+        if known.size and known.min() < 0:
+            high = max(-low, high)
+            low, colours = -high, [_FALL, "white", self._look.colour]
+        shades = LinearSegmentedColormap.from_list("", colours)
         hatch = {"hatch": "////", "fill": False, "edgecolor": GREY, "linewidth": 0, "zorder": 0}
         axes.add_patch(Rectangle((0, 0), len(others), len(areas), **hatch))  # type: ignore[arg-type]
         mesh = axes.pcolormesh(np.ma.masked_invalid(grid), cmap=shades, vmin=low, vmax=high)
@@ -81,7 +87,7 @@ class _Drawing:
         if grid.size <= _MOST_NUMBERS and len(others) <= 12 and len(areas) <= 30:
             for (row, column), value in np.ndenumerate(grid):
                 if np.isfinite(value):
-                    colour = "white" if value > low + 0.6 * (high - low) else INK
+                    colour = "white" if sum(shades((value - low) / (high - low))[:3]) < 1.6 else INK
                     text = self._signed(value)
                     axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=7.5)
         for axis, labels in ((axes.xaxis, others), (axes.yaxis, areas)):

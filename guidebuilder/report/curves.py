@@ -22,6 +22,8 @@ class _NotebookFigure(Figure):
 
 def plot_curves(model: AdditiveRegressor) -> Figure:
     """A fitted model's curves with their 95% bands. The panels share one scale, so that a small effect looks small."""
+    if not isinstance(model, AdditiveRegressor):
+        raise GuidebuilderError("Give the AdditiveRegressor itself: pipeline[-1], or search.best_estimator_[-1].")
     if not (curves := model.summary().curves):
         raise GuidebuilderError("The model has no curve to plot. Name columns in `splines`.")
     columns, look = min(len(curves), 2), Look()

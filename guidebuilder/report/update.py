@@ -50,7 +50,7 @@ class UpdatePapers:
         return ("foreword", *LASTING_TEXTS, *_OF_LAW, *of_sample)
 
     def documents(self, digests: Mapping[str, str], test_key: bool) -> dict[str, Document]:
-        guide, flat = self.guide, example_flat(self.guide)
+        guide, flat = self.guide, self.settings.example or example_flat(self.guide)
         author = self.voice.settings.publisher or guide.municipality
         imprint = Imprint(author, digests, guide.synthetic, test_key, Look.of(self.voice))
         values = self._values() | {"examples": (attempt(self.previous, flat), guide.assess(flat))}

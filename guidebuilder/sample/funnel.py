@@ -8,7 +8,7 @@ import pandas as pd
 
 from guidebuilder import law
 from guidebuilder.arrays import Floats, Indices, Mask
-from guidebuilder.expressions import EPOCH, Node
+from guidebuilder.expressions import EPOCH
 from guidebuilder.sample.values import Values
 from guidebuilder.study import Study
 from guidebuilder.survey.table import Survey
@@ -76,12 +76,7 @@ def apply_rules(study: Study, survey: Survey, values: Values, problems: list[str
 def _apply_own_rules(kind: Kind, study: Study, values: Values, funnel: Funnel) -> None:
     for rule, node in zip(study.exclude, study.variables.rules, strict=True):
         if rule.kind == kind:
-            funnel.apply(values.evaluate(node), _names(node), kind, rule.provision or law.CLEANING, rule.reason)
-
-
-def _names(node: Node) -> list[str]:
-    own = [str(node.value)] if node.operation == "name" else []
-    return own + [name for operand in node.operands for name in _names(operand)]
+            funnel.apply(values.evaluate(node), node.names, kind, rule.provision or law.CLEANING, rule.reason)
 
 
 def lookback_days(study: Study) -> tuple[int, int]:

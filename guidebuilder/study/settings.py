@@ -26,6 +26,7 @@ from guidebuilder.study.values import Count, Name
 from guidebuilder.study.variables import Variables, plan_variables
 
 MAX_STUDY_BYTES = 1_000_000
+UNNAMED = "Gemeinde"  # a draft's municipality
 
 
 def _decimal(text: str) -> float:

@@ -88,7 +88,8 @@ def _read_part(position: int, study: Study, mentions: dict[str, set[str]], load:
         with collecting(problems):
             # An unused entry is looked up too: a misspelt name would otherwise be ignored in silence.
             constant = settings[name].per_file[position] if settings[name].per_file else None
-            index = None if constant else find_column(options, cells, file, settings[name].optional)
+            optional = settings[name].optional
+            index = None if constant else find_column(options, cells, file, optional, _user_of(name, study))
             if name not in used:
                 continue
             if index is None:
@@ -103,7 +104,15 @@ def _read_part(position: int, study: Study, mentions: dict[str, set[str]], load:
     return _Part(cells.rows, columns, spellings)
 
 
-def find_column(options: Sequence[str], cells: Cells, file: str, optional: bool = False) -> int | None:
+def _user_of(name: str, study: Study) -> str:
+    """The rule or derived value that names a column, as the fault may lie there."""
+    variables = study.variables
+    users = [f"derived.{own}" for own in variables.derived if name in variables.needs[own]]
+    users += [f"exclude[{number}].when" for number, rule in enumerate(variables.rules, 1) if name in rule.names]
+    return f", which {users[0]} uses" if users else ""
+
+
+def find_column(options: Sequence[str], cells: Cells, file: str, optional: bool = False, user: str = "") -> int | None:
     keys = {header_key(option) for option in options}
     found = [index for index, header in enumerate(cells.headers) if header_key(header) in keys]
     if len(found) > 1:
@@ -116,7 +125,7 @@ def find_column(options: Sequence[str], cells: Cells, file: str, optional: bool 
         hint = suggestion(options[0], filter(None, map(str.strip, cells.headers)))
         if len(cells.headers) == 1:
             hint = "The file was read as a single column; set survey.delimiter."
-        raise GuidebuilderError(f"{file}: has no column {listing(map(quoted, options), last='or')}. {hint}")
+        raise GuidebuilderError(f"{file}: has no column {listing(map(quoted, options), last='or')}{user}. {hint}")
     return found[0] if found else None
 
 

@@ -30,21 +30,11 @@ class Scale:
     end: Decimal
 
     @classmethod
-    def of(cls, name: str, answers: Floats, whole: bool, latest: int | None = None) -> Self:
-        """An end that too few flats reach moves out to a round value, so that it gives no flat's answer away.
-
-        A year does not move beyond `latest`.
-        """
+    def of(cls, name: str, answers: Floats, whole: bool) -> Self:
+        """Rounder ends would price flats of a size or age that the survey has not seen."""
         step = _step(answers, whole)
         low, high = floor(_in_steps(answers.min(), step)), ceil(_in_steps(answers.max(), step))
-        coarse = 5 if high - low >= 20 else 2
-        start, end = low * step, high * step
-        if (answers < float(start + step)).sum() < law.MIN_PUBLIC_FLATS:
-            start = floor(low / coarse) * coarse * step
-        if (answers > float(end - step)).sum() < law.MIN_PUBLIC_FLATS:
-            outward = ceil(high / coarse) * coarse * step
-            end = outward if latest is None else max(end, min(outward, Decimal(latest)))
-        return cls(name, step, start, end)
+        return cls(name, step, low * step, high * step)
 
     def classes(self, cuts: Iterable[Decimal]) -> Classes:
         return Classes(feature=self.feature, starts=(self.start, *cuts), end=self.end)

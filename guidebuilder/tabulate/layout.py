@@ -47,8 +47,7 @@ class Layout:
         return not (np.append(answers, feature.classes) % 1).any()
 
     def scale(self, name: str) -> Scale:
-        latest = self.study.guide.reference_date.year if self.questions[name].kind == "year" else None
-        return Scale.of(name, self.flats[name], self._whole(name), latest)
+        return Scale.of(name, self.flats[name], self._whole(name))
 
     def _whole(self, name: str) -> bool:
         """Whether class edges must be whole numbers."""
