@@ -92,3 +92,10 @@ def test_a_draft_that_nobody_has_read_is_not_built(draft, run, tmp_path):
     draft(tmp_path / "s.csv")
     result = run("build", tmp_path / "drafts.toml", "--out", tmp_path / "out")
     assert (result.status, "marked GUESS" in result.err, (tmp_path / "out").exists()) == (2, True, False)
+
+
+def test_a_feature_that_one_slip_spoils_is_named_with_the_slip(run, tmp_path):
+    flats = town().assign(location=lambda f: f.location.map({1: "einfach", 2: "mittel", 3: "gut"}))
+    flats.loc[7, "location"] = "mitel"
+    flats.to_csv(tmp_path / "s.csv", index=False)
+    assert 'location: has "mitel" in fewer than 5 rows' in run("init", tmp_path / "s.csv", "--out", tmp_path / "d").out

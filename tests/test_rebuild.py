@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from PIL import Image
+from pypdf import PdfReader
 from support import FEATURES, edited, stages_of, town, write_study
 
 import guidebuilder
@@ -47,7 +48,7 @@ def test_a_build_reports_the_phases_that_the_time_left_counts_on(first):
 def test_new_wording_gives_the_bytes_of_a_fresh_build_without_the_challengers(first, tmp_path):
     Image.new("RGB", (60, 30), "navy").save(tmp_path / "logo.png")
     wording = {
-        "guide": {"municipality": "Neustadt", "language": "en"},
+        "guide": {"municipality": "Neustadt", "title": "Rents 2027", "language": "en"},
         "publication": {"publisher": "Office", "logo": "logo.png", "colour": "#003366", "valid_from": "2026-07-01"},
         "features": {
             # Two labels change places, so that no old word may stay.
@@ -63,6 +64,8 @@ def test_new_wording_gives_the_bytes_of_a_fresh_build_without_the_challengers(fi
     again = guidebuilder.build(study, out, replace=True, jobs=1, progress=lambda phase, *_: phases.add(phase))
     assert not phases.intersection(BENCHMARK)
     assert REUSED in again.notices
+    titles = [PdfReader(out / "public" / name).metadata.title for name in ("guide.pdf", "justification.pdf")]
+    assert titles == ["Rents 2027", "Justification: Rents 2027"]
     assert again.results.benchmark.levers != first.built.results.benchmark.levers
 
     kept = files_in(out)

@@ -37,12 +37,13 @@ class Check(Record):
 class Subject(Record):
     """What was checked. `trusted` has the name on each of the auditor's certificates, by its fingerprint."""
 
-    OF_GUIDE: ClassVar = ("municipality", "reference_date", "language", "synthetic")
+    OF_GUIDE: ClassVar = ("municipality", "title", "reference_date", "language", "synthetic")
 
     file: str
     trusted: dict[str, str]
     digests: dict[str, str] = {}
     municipality: str = ""
+    title: str = ""
     reference_date: date | None = None
     language: Language = "de"
     synthetic: bool = False

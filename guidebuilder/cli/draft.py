@@ -12,6 +12,9 @@ def show_draft(proposal: Proposal, study: Path) -> None:
     say(f"Wrote {study}. Read each line marked GUESS, above all the municipality and the reference date.")
     say(f"Rent: {proposal.rent.header}. Area: {proposal.area.header}.")
     say(f"Features: {listing((column.header for column, _ in proposal.features), 100)}.")
+    if proposal.left_out:
+        say("Not proposed as features:")
+        say("\n".join(f"  {column.header}: {why}" for column, why in proposal.left_out))
     try:
         sample = Stages.from_files(study).sample_summary
     except GuidebuilderError as error:

@@ -160,7 +160,11 @@ def _objection(column: Profile) -> str | None:
     elif len(column.counts) > _MOST_LEVELS:
         return f"has {len(column.counts)} different answers; group them with a look-up or recode"
     else:
-        rare = min(column.counts.values()) < law.MIN_PUBLIC_FLATS
+        rarest = min(column.counts, key=column.counts.__getitem__)
+        rare = column.counts[rarest] < law.MIN_PUBLIC_FLATS
+        if rare and column.levels:
+            answer = quoted([*column.levels][int(rarest)])
+            return f"has {answer} in fewer than {law.MIN_PUBLIC_FLATS} rows; correct that answer, or recode it"
     return f"has an answer given by fewer than {law.MIN_PUBLIC_FLATS} flats" if rare else None
 
 

@@ -33,7 +33,7 @@ _MAX_BYTES = 50_000_000
 
 # Only what is listed counts as wording, so a setting that is added later runs the challengers again.
 _WORDING: dict[str, Any] = {
-    "guide": {"municipality", "language"},
+    "guide": {"municipality", "title", "language"},
     "publication": True,
     "labels": True,
     "exclude": {"__all__": {"reason", "provision"}},

@@ -37,6 +37,7 @@ def _decimal(text: str) -> float:
 
 class GuideSettings(Record):
     municipality: Name
+    title: Name | None = None
     reference_date: Day
     language: Language = "de"
     dwellings: Count | None = None

@@ -88,6 +88,7 @@ class Layout:
         return Guide(
             format=1,
             municipality=study.guide.municipality,
+            title=study.guide.title or "",
             reference_date=study.guide.reference_date,
             valid_from=study.publication.valid_from,
             valid_until=study.publication.valid_until,
