@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from guidebuilder.audit.recomputation import check_recomputation
 from guidebuilder.audit.versions import Versions
-from guidebuilder.model import fit
+from guidebuilder.model import fit, smoothing
 from guidebuilder.pipeline.stages import Stages
 from guidebuilder.progress import silent
 from guidebuilder.report.notes import dependencies, environment
@@ -61,6 +61,13 @@ def varied_town():
     flats["loft"] = (flats.area > 80) * random.integers(0, 2, len(flats))
     flats["attic"] = flats.area.isin(np.sort(flats.area.unique())[-7:]) * 1
     return flats.assign(rent=(flats.rent + 0.2 * flats.storey**2 + flats.loft * np.sin(flats.area / 9)).round(2))
+
+
+def wavy_town():
+    """A faint wave, for which a straight line and a curve are both optima of REML."""
+    flats = town(400, seed=24)
+    flats["distance"] = np.random.default_rng([24, 1]).uniform(0, 9, len(flats)).round(2)
+    return flats.assign(rent=(flats.rent + 0.2 * np.sin(2 * flats.distance)).round(2))
 
 
 def unpack(folder, files):
@@ -108,6 +115,7 @@ MODELS = {
         "features": MORE | {"loft": {"kind": "flag", "legal": "extra-legal"}},
     },
 }
+TWO_OPTIMA = {"two optima": {}, "in percent": {"form": "percent"}, "with variance": {"variance": True}}
 
 
 @pytest.fixture(scope="module")
@@ -116,10 +124,14 @@ def reports(tmp_path_factory):
     rscript, folder = program("Rscript"), tmp_path_factory.mktemp("models")
     for model, sections in MODELS.items():
         unpack(folder / model, script_and_sample(folder, varied_town(), **{"weights": {"column": "weight"}} | sections))
+    for name, model in TWO_OPTIMA.items():
+        curve = {"distance": {"kind": "spline"}}
+        unpack(folder / name, script_and_sample(folder, wavy_town(), model=model, features=curve))
+    names = [*MODELS, *TWO_OPTIMA]
     each = "cat('@@'); try(source(script, list2env(list(quit = list)), chdir = TRUE), outFile = stdout())"
     command = [rscript, "-e", f"for (script in commandArgs(TRUE)) {{ {each} }}"]
-    printed = subprocess.check_output([*command, *(folder / model / "reproduce.R" for model in MODELS)], text=True)
-    return dict(zip(MODELS, printed.split("@@")[1:], strict=True))
+    printed = subprocess.check_output([*command, *(folder / name / "reproduce.R" for name in names)], text=True)
+    return dict(zip(names, printed.split("@@")[1:], strict=True))
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -127,6 +139,20 @@ def test_mgcv_arrives_at_our_fit(reports, model):
     cents = differences(reports[model])
     assert ("AGREES" in reports[model], len(cents)) == (True, 2 if "table" in model else 1), reports[model]
     assert max(cents) < 0.01
+
+
+@pytest.mark.parametrize("model", TWO_OPTIMA)
+def test_r_finds_our_optimum_and_names_the_other(reports, model):
+    assert "AGREES" in reports[model]
+    assert differences(reports[model])[0] < 0.01
+    assert float(re.search(r"another optimum, up to (\S+) cents", reports[model])[1]) > 20
+
+
+def test_no_start_excuses_a_smoothing_that_is_no_optimum(tmp_path, monkeypatch):
+    optimum = smoothing._optimum
+    monkeypatch.setattr(smoothing, "_optimum", lambda *arguments: optimum(*arguments) + 0.2)
+    status, [cents] = run_r(tmp_path / "r", script_and_sample(tmp_path, town()))
+    assert (status, cents > 0.1) == (1, True)
 
 
 def raised(sample, column, amount):
