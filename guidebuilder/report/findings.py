@@ -91,7 +91,7 @@ class Findings:
         zoning, other_locations = checklist.location_features(study, guide)
         return cls(
             biased=biased,
-            worst_bias=max(biased, key=lambda group: abs(group.bias), default=None),
+            worst_bias=max(biased, key=lambda group: group.size, default=None),
             overlapping=(
                 *(name for name, share in diagnostics.concurvity.items() if share > CONCURVITY and ":" not in name),
                 *(name for name, factor in diagnostics.inflation.items() if factor > INFLATION),

@@ -116,10 +116,9 @@ def stated_class_problems(name: str, edges: tuple[float, ...], answers: Floats, 
 
 def equal_classes(scale: Scale, answers: Floats, count: int) -> Classes:
     """Up to `count` classes with about equally many flats, and none with too few to be reported."""
-    starts, step = [scale.start], scale.step
-    for edge in (
-        round(_in_steps(cut, step)) * step for cut in np.quantile(answers, np.linspace(0, 1, count + 1)[1:-1])
-    ):
+    starts = [scale.start]
+    for cut in np.quantile(answers, np.linspace(0, 1, count + 1)[1:-1]):
+        edge = round(_in_steps(cut, scale.step)) * scale.step
         below = ((answers >= float(starts[-1])) & (answers < float(edge))).sum()
         if min(below, (answers >= float(edge)).sum()) >= law.MIN_PUBLIC_FLATS:
             starts.append(edge)
