@@ -11,6 +11,7 @@ import tomli_w
 
 from guidebuilder.errors import GuidebuilderError
 from guidebuilder.pipeline.stages import Stages
+from guidebuilder.survey.freeze import freeze
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the Munich surveys are not in ../shared/data")
@@ -72,6 +73,11 @@ def write_study(folder, flats=None, **sections):
 
 def stages_of(folder, flats=None, **sections):
     return Stages.from_files(write_study(folder, flats, **sections))
+
+
+def frozen(folder, flats, **sections):
+    read = stages_of(folder, flats, **sections)
+    return freeze(read.study, read.survey)
 
 
 def refusal(folder, flats=None, **sections):

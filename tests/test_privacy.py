@@ -20,7 +20,7 @@ from guidebuilder.sample.summary import SampleSummary
 
 
 def marked_flats():
-    """One flat is the largest, the oldest and the dearest, and three others are excluded together."""
+    """One flat is the largest and the dearest, and three others are excluded together."""
     flats = town(400).assign(
         id=lambda f: "SECRET-" + f.index.astype(str),
         owner=lambda f: "secret owner " + (f.index % 40).astype(str),
